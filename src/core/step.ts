@@ -1,0 +1,43 @@
+import type { Finding } from './finding.js';
+import type { Kind, Manifest } from './objects.js';
+
+export interface NewTopic {
+  name: string;
+  partitions: number;
+  replicationFactor?: number;
+  config: Record<string, string>;
+}
+
+/** One request that changes Kafka or Kubernetes. */
+export type Write =
+  | { action: 'createTopics'; topics: NewTopic[] }
+  | { action: 'addPartitions'; topics: { name: string; partitions: number }[] }
+  | { action: 'setConfigs'; topics: { name: string; config: Record<string, string> }[] }
+  | { action: 'commit'; groupId: string; offsets: Map<string, (bigint | undefined)[]> }
+  | { action: 'apply'; object: Manifest }
+  | { action: 'delete'; kind: Kind; name: string; uid?: string };
+
+/** A change as the user is told of it: an Event once made, a line of `plan` before. */
+export interface Change {
+  /** A fixed word, such as PartitionsAdded. */
+  reason: string;
+  /** What changes, and the arithmetic behind it. */
+  message: string;
+  warning?: boolean;
+}
+
+export type Step = Write & { changes: Change[] };
+
+export interface Pending {
+  step: string;
+  waitingFor: string;
+}
+
+export interface Steps {
+  /** Safe now, in this order; the first that fails ends the pass. */
+  steps: Step[];
+  pending: Pending[];
+  findings: Finding[];
+  /** Something here must be decided again from a thorough observation before anything is written. */
+  wantsThorough: boolean;
+}

@@ -1,0 +1,49 @@
+import { RE2JS } from 're2js';
+import type { Spec } from '../api/pipeline.js';
+import type { TopicRule } from '../api/topics.js';
+
+/** Kafka's own, and by convention those of its neighbours, such as `_schemas`. */
+const isInternal = (topic: string) => topic.startsWith('__') || topic === '_schemas' || topic.startsWith('_confluent');
+
+export interface TopicMatcher {
+  /** Topics given by name, which are created when missing. */
+  named: string[];
+  hasPatterns: boolean;
+  ruleOf(topic: string): TopicRule | undefined;
+}
+
+const matchers = new WeakMap<Spec, TopicMatcher>();
+
+/** Says which rule governs a topic: a name beats a pattern, and among patterns the first wins. */
+export function matcherOf(spec: Spec): TopicMatcher {
+  let matcher = matchers.get(spec);
+  if (!matcher) matchers.set(spec, (matcher = compile(spec.topics)));
+  return matcher;
+}
+
+function compile(rules: TopicRule[]): TopicMatcher {
+  const byName = new Map(rules.flatMap((rule) => (rule.name ? [[rule.name, rule] as const] : [])));
+  const patterns = rules.flatMap((rule) =>
+    rule.pattern
+      ? [{ rule, include: RE2JS.compile(rule.pattern), exclude: (rule.exclude ?? []).map((e) => RE2JS.compile(e)) }]
+      : [],
+  );
+  const byPattern = (topic: string) =>
+    patterns.find(({ include, exclude }) => include.matches(topic) && !exclude.some((e) => e.matches(topic)))?.rule;
+  return {
+    named: [...byName.keys()],
+    hasPatterns: patterns.length > 0,
+    ruleOf: (topic) => byName.get(topic) ?? (isInternal(topic) ? undefined : byPattern(topic)),
+  };
+}
+
+/** The pipeline's topics, in name order: the named ones, existing or not, and the existing ones that match. */
+export function resolveTopics(spec: Spec, existing: Iterable<string>): Map<string, TopicRule> {
+  const matcher = matcherOf(spec);
+  const resolved = new Map<string, TopicRule>();
+  for (const name of [...new Set([...matcher.named, ...existing])].sort()) {
+    const rule = matcher.ruleOf(name);
+    if (rule) resolved.set(name, rule);
+  }
+  return resolved;
+}
