@@ -1,0 +1,945 @@
+# Written by `npx tsx test/generate.ts` from src/api.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: syncpipelines.syncpipeline.dev
+spec:
+  group: syncpipeline.dev
+  scope: Namespaced
+  names:
+    kind: SyncPipeline
+    listKind: SyncPipelineList
+    plural: syncpipelines
+    singular: syncpipeline
+    shortNames:
+      - sp
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Groups
+          type: integer
+          jsonPath: .status.summary.groups
+        - name: Pods
+          type: string
+          jsonPath: .status.summary.pods
+        - name: In
+          type: string
+          jsonPath: .status.summary.in
+        - name: Out
+          type: string
+          jsonPath: .status.summary.out
+        - name: Lag
+          type: string
+          jsonPath: .status.summary.lag
+        - name: Bottleneck
+          type: string
+          jsonPath: .status.bottleneck.stage
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+      schema:
+        openAPIV3Schema:
+          description: Kafka topics, the Logstash pods that read them and their sink, sized together.
+          type: object
+          required:
+            - spec
+          x-kubernetes-preserve-unknown-fields: true
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+            spec:
+              description: The pipeline as it should be.
+              type: object
+              properties:
+                mode:
+                  default: Apply
+                  description: Observe measures, diagnoses and plans, and writes only status and Events.
+                  type: string
+                  enum:
+                    - Apply
+                    - Observe
+                suspend:
+                  default: false
+                  description: Change nothing for now, as does the annotation syncpipeline.dev/suspend.
+                  type: boolean
+                kafka:
+                  type: object
+                  properties:
+                    bootstrapServers:
+                      minItems: 1
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 260
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^([a-zA-Z0-9._-]+|\[[0-9a-fA-F:.]+\]):[0-9]{1,5}$')
+                            message: must be one host and port, such as kafka:9092
+                      description: Brokers, as host:port.
+                    tls:
+                      description: Connect over TLS; {} trusts the system's roots.
+                      type: object
+                      properties:
+                        caSecretRef:
+                          description: "The brokers' CA, as PEM. Default: the system's roots."
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                              maxLength: 253
+                              description: A Secret in the pipeline's namespace.
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                  message: must be a Kubernetes name such as kafka-user
+                            key:
+                              default: ca.crt
+                              description: The key in that Secret.
+                              type: string
+                              maxLength: 253
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^[-._a-zA-Z0-9]+$')
+                                  message: must be a Secret key such as password
+                          required:
+                            - name
+                          x-kubernetes-preserve-unknown-fields: true
+                        clientSecretRef:
+                          description: A client certificate and its key, as PEM, for mutual TLS.
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                              maxLength: 253
+                              description: A Secret in the pipeline's namespace.
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                  message: must be a Kubernetes name such as kafka-user
+                            certificateKey:
+                              description: "Default: tls.crt (cert-manager) or user.crt (Strimzi)."
+                              type: string
+                              maxLength: 253
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^[-._a-zA-Z0-9]+$')
+                                  message: must be a Secret key such as password
+                            key:
+                              description: "The private key. Default: tls.key or user.key."
+                              type: string
+                              maxLength: 253
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^[-._a-zA-Z0-9]+$')
+                                  message: must be a Secret key such as password
+                          required:
+                            - name
+                          x-kubernetes-preserve-unknown-fields: true
+                      x-kubernetes-preserve-unknown-fields: true
+                    sasl:
+                      description: Log in with SASL.
+                      type: object
+                      properties:
+                        mechanism:
+                          type: string
+                          enum:
+                            - PLAIN
+                            - SCRAM-SHA-256
+                            - SCRAM-SHA-512
+                          description: The SASL mechanism.
+                        username:
+                          type: string
+                          minLength: 1
+                          maxLength: 256
+                          description: The Kafka user.
+                        passwordSecretRef:
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                              maxLength: 253
+                              description: A Secret in the pipeline's namespace.
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                  message: must be a Kubernetes name such as kafka-user
+                            key:
+                              default: password
+                              description: The key in that Secret.
+                              type: string
+                              maxLength: 253
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^[-._a-zA-Z0-9]+$')
+                                  message: must be a Secret key such as password
+                          required:
+                            - name
+                          description: That user's password.
+                          x-kubernetes-preserve-unknown-fields: true
+                      required:
+                        - mechanism
+                        - username
+                        - passwordSecretRef
+                      x-kubernetes-preserve-unknown-fields: true
+                    manage:
+                      description: What the operator may change in Kafka.
+                      default: {}
+                      type: object
+                      properties:
+                        partitions:
+                          default: Apply
+                          description: Recommend reports the topics and partitions needed and leaves the change to another team.
+                          type: string
+                          enum:
+                            - Apply
+                            - Recommend
+                        config:
+                          default: Apply
+                          description: Recommend reports the topic settings needed and leaves the change to another team.
+                          type: string
+                          enum:
+                            - Apply
+                            - Recommend
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                    - bootstrapServers
+                  description: The Kafka cluster.
+                  x-kubernetes-preserve-unknown-fields: true
+                topics:
+                  description: The topics to read.
+                  maxItems: 10000
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        description: One topic, created when missing. A name beats a pattern.
+                        type: string
+                        maxLength: 249
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-zA-Z0-9._-]+$')
+                            message: 'must be a topic name such as orders: letters, digits, ".", "_" and "-"'
+                      pattern:
+                        description: RE2, matched against whole names, never internal ones. The first wins.
+                        type: string
+                        minLength: 1
+                        maxLength: 512
+                      exclude:
+                        description: Names, or RE2 expressions, that the pattern leaves out.
+                        maxItems: 100
+                        type: array
+                        items:
+                          type: string
+                          minLength: 1
+                          maxLength: 512
+                      ordering:
+                        type: string
+                        enum:
+                          - None
+                          - Key
+                        description: "Key: records of one key must stay in order, so partitions stay too."
+                      rate:
+                        description: The expected rate, a floor under the measured one. For a pattern, its topics' total.
+                        type: string
+                        maxLength: 24
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^[0-9]+(\.[0-9]+)?[kMG]?/(s|min|h|d)$')
+                            message: must be a rate such as 500/s, 10k/s or 1M/min
+                      partitions:
+                        description: Bounds on the partitions of each topic; min = max pins the count.
+                        type: object
+                        properties:
+                          min:
+                            description: The least partitions. Raising it grows a topic whatever its ordering.
+                            type: integer
+                            minimum: 1
+                            maximum: 10000
+                          max:
+                            description: "The most partitions. Default: 48, or min if that is higher."
+                            type: integer
+                            minimum: 1
+                            maximum: 10000
+                          allowOtherReaders:
+                            description: Grow although other groups read the topic. One set to latest loses the first records of a partition.
+                            type: boolean
+                        x-kubernetes-validations:
+                          - rule: "!has(self.min) || !has(self.max) || self.min <= self.max"
+                            message: "min must not be above max: lower min or raise max"
+                        x-kubernetes-preserve-unknown-fields: true
+                      replicationFactor:
+                        description: "Used on creation. Default: the broker's."
+                        type: integer
+                        minimum: 1
+                        maximum: 32
+                      config:
+                        description: Topic settings. Those not given here stay as they are.
+                        type: object
+                        additionalProperties:
+                          type: string
+                          maxLength: 1024
+                      allowDataRemoval:
+                        description: Apply settings in config that erase stored records.
+                        type: boolean
+                      group:
+                        description: "The group that reads it; main is the shared one. Default: chosen by rate."
+                        type: string
+                        maxLength: 249
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-zA-Z0-9._-]+$')
+                            message: 'must be a group name such as orders: letters, digits, ".", "_" and "-"'
+                      maxSilence:
+                        description: No new record for this long is a finding.
+                        type: string
+                        maxLength: 24
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^([0-9]+(\.[0-9]+)?[smhd])+$')
+                            message: must be a duration such as 30s, 5m, 1h30m or 7d
+                      format:
+                        description: "CanalFlat: rows from a Canal run elsewhere, indexed by key."
+                        type: string
+                        enum:
+                          - CanalFlat
+                    required:
+                      - ordering
+                    x-kubernetes-validations:
+                      - rule: has(self.name) != has(self.pattern)
+                        message: "give either name or pattern, such as name: orders"
+                      - rule: "!has(self.exclude) || has(self.pattern)"
+                        message: exclude goes with pattern, not with name
+                      - rule: "!has(self.format) || self.ordering == 'Key'"
+                        message: "format CanalFlat needs ordering: Key"
+                    x-kubernetes-preserve-unknown-fields: true
+                maxMessageSize:
+                  description: The largest record, applied to consumers, topics and Canal. With Canal the default is 10Mi.
+                  type: string
+                  maxLength: 24
+                  x-kubernetes-validations:
+                    - rule: self.matches(r'^[0-9]+(\.[0-9]+)?(k|M|G|Ki|Mi|Gi|Ti)?$')
+                      message: must be a size such as 512Ki, 10Mi or "1048576"
+                capacity:
+                  description: What threads and pods can do, and how much lag is acceptable.
+                  default: {}
+                  type: object
+                  properties:
+                    threadRate:
+                      description: "What one consumer thread can read. Default: learned."
+                      type: string
+                      maxLength: 24
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[0-9]+(\.[0-9]+)?[kMG]?/(s|min|h|d)$')
+                          message: must be a rate such as 500/s, 10k/s or 1M/min
+                    podRate:
+                      description: "What one pod can process. Default: learned."
+                      type: string
+                      maxLength: 24
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[0-9]+(\.[0-9]+)?[kMG]?/(s|min|h|d)$')
+                          message: must be a rate such as 500/s, 10k/s or 1M/min
+                    targetUtilizationPercent:
+                      default: 90
+                      type: integer
+                      minimum: 10
+                      maximum: 100
+                      description: How busy threads and pods are planned to be.
+                    maxLag:
+                      default: 5m
+                      description: The greatest age wanted of the oldest unread record.
+                      type: string
+                      maxLength: 24
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^([0-9]+(\.[0-9]+)?[smhd])+$')
+                          message: must be a duration such as 30s, 5m, 1h30m or 7d
+                    catchUpWithin:
+                      default: 30m
+                      description: How soon a backlog should be gone.
+                      type: string
+                      maxLength: 24
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^([0-9]+(\.[0-9]+)?[smhd])+$')
+                          message: must be a duration such as 30s, 5m, 1h30m or 7d
+                    maxPods:
+                      description: The most pods of all groups together.
+                      type: integer
+                      minimum: 1
+                      maximum: 10000
+                    peaks:
+                      description: Traffic that is known in advance.
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            minLength: 1
+                            maxLength: 63
+                            description: Shown in Events and status.
+                          start:
+                            description: "A one-off start, with its offset: 2027-01-02T00:00:00+08:00."
+                            type: string
+                            maxLength: 40
+                          schedule:
+                            description: A recurring start, as five cron fields.
+                            type: string
+                            maxLength: 128
+                          timeZone:
+                            description: "The IANA time zone of schedule. Default: UTC."
+                            type: string
+                            maxLength: 64
+                          duration:
+                            description: How long it lasts.
+                            type: string
+                            maxLength: 24
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^([0-9]+(\.[0-9]+)?[smhd])+$')
+                                message: must be a duration such as 30s, 5m, 1h30m or 7d
+                          percent:
+                            type: integer
+                            minimum: 101
+                            maximum: 10000
+                            description: Traffic as a percentage of the rate before it; 200 is double.
+                          lead:
+                            description: How long before the start the pods are added.
+                            default: 15m
+                            type: string
+                            maxLength: 24
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^([0-9]+(\.[0-9]+)?[smhd])+$')
+                                message: must be a duration such as 30s, 5m, 1h30m or 7d
+                        required:
+                          - name
+                          - duration
+                          - percent
+                        x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-preserve-unknown-fields: true
+                logstash:
+                  type: object
+                  properties:
+                    groupId:
+                      type: string
+                      minLength: 1
+                      maxLength: 200
+                      x-kubernetes-validations:
+                        - rule: self == oldSelf
+                          message: "cannot change, since the offsets are stored under it: restore it"
+                        - rule: "!self.contains('.sp.') && !self.endsWith('.sp')"
+                          message: 'cannot contain ".sp.", which marks the groups split from it: use an id such as logstash'
+                      description: The consumer group of main; split groups are <groupId>.sp.<group>. Immutable.
+                    startFrom:
+                      description: "Where to begin when no offset is stored: Earliest, Latest (the pipeline's creation) or a time."
+                      type: string
+                      maxLength: 40
+                      x-kubernetes-validations:
+                        - rule: self.matches('^(Earliest|Latest|[0-9]{4}-[0-9]{2}-[0-9]{2}T.+)$')
+                          message: must be Earliest, Latest or a time such as 2027-01-02T00:00:00Z
+                    image:
+                      default: docker.elastic.co/logstash/logstash:8.19.20
+                      description: An image of Logstash 8.19 or 9.
+                      type: string
+                      minLength: 1
+                      maxLength: 512
+                    replicas:
+                      description: Bounds on the pods of each group.
+                      type: object
+                      properties:
+                        min:
+                          description: "The least pods. Default: 1."
+                          type: integer
+                          minimum: 1
+                          maximum: 1000
+                        max:
+                          description: "The most pods. Default: 12, or min if that is higher."
+                          type: integer
+                          minimum: 1
+                          maximum: 1000
+                      x-kubernetes-validations:
+                        - rule: "!has(self.min) || !has(self.max) || self.min <= self.max"
+                          message: "min must not be above max: lower min or raise max"
+                      x-kubernetes-preserve-unknown-fields: true
+                    maxThreadsPerPod:
+                      default: 48
+                      type: integer
+                      minimum: 1
+                      maximum: 256
+                      description: The most consumer threads in one pod.
+                    threadsPerPod:
+                      description: Fixes consumer_threads, so that a resize needs no rollout.
+                      type: integer
+                      minimum: 1
+                      maximum: 256
+                    codec:
+                      default: json
+                      description: The kafka input's codec, with any options.
+                      type: string
+                      maxLength: 524288
+                    filter:
+                      description: The inside of a filter block.
+                      type: string
+                      maxLength: 524288
+                    output:
+                      description: The inside of an output block, in place of or beside elasticsearch.
+                      type: string
+                      maxLength: 524288
+                    settings:
+                      description: Entries of logstash.yml, such as pipeline.batch.size.
+                      type: object
+                      additionalProperties:
+                        x-kubernetes-preserve-unknown-fields: true
+                    podTemplate:
+                      type: object
+                      description: "A Pod template, merged over ours: maps by key; containers, env and volumes by name; mounts by path."
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                    - groupId
+                  description: The consumers.
+                  x-kubernetes-preserve-unknown-fields: true
+                groups:
+                  description: Overrides by group.
+                  maxItems: 100
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        maxLength: 249
+                        description: main, a group given under topics, or a topic that gets a group of its own.
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^[a-zA-Z0-9._-]+$')
+                            message: 'must be a group name such as orders: letters, digits, ".", "_" and "-"'
+                      replicas:
+                        description: Bounds on this group's pods.
+                        type: object
+                        properties:
+                          min:
+                            description: "The least pods. Default: 1."
+                            type: integer
+                            minimum: 1
+                            maximum: 1000
+                          max:
+                            description: "The most pods. Default: 12, or min if that is higher."
+                            type: integer
+                            minimum: 1
+                            maximum: 1000
+                        x-kubernetes-validations:
+                          - rule: "!has(self.min) || !has(self.max) || self.min <= self.max"
+                            message: "min must not be above max: lower min or raise max"
+                        x-kubernetes-preserve-unknown-fields: true
+                      maxThreadsPerPod:
+                        type: integer
+                        minimum: 1
+                        maximum: 256
+                        description: The most consumer threads in one pod.
+                      threadsPerPod:
+                        description: Fixes consumer_threads, so that a resize needs no rollout.
+                        type: integer
+                        minimum: 1
+                        maximum: 256
+                      capacity:
+                        description: This group's capacity.
+                        type: object
+                        properties:
+                          threadRate:
+                            description: "What one consumer thread can read. Default: learned."
+                            type: string
+                            maxLength: 24
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^[0-9]+(\.[0-9]+)?[kMG]?/(s|min|h|d)$')
+                                message: must be a rate such as 500/s, 10k/s or 1M/min
+                          podRate:
+                            description: "What one pod can process. Default: learned."
+                            type: string
+                            maxLength: 24
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^[0-9]+(\.[0-9]+)?[kMG]?/(s|min|h|d)$')
+                                message: must be a rate such as 500/s, 10k/s or 1M/min
+                          targetUtilizationPercent:
+                            type: integer
+                            minimum: 10
+                            maximum: 100
+                            description: How busy threads and pods are planned to be.
+                          maxLag:
+                            description: The greatest age wanted of the oldest unread record.
+                            type: string
+                            maxLength: 24
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^([0-9]+(\.[0-9]+)?[smhd])+$')
+                                message: must be a duration such as 30s, 5m, 1h30m or 7d
+                          catchUpWithin:
+                            description: How soon a backlog should be gone.
+                            type: string
+                            maxLength: 24
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^([0-9]+(\.[0-9]+)?[smhd])+$')
+                                message: must be a duration such as 30s, 5m, 1h30m or 7d
+                        x-kubernetes-preserve-unknown-fields: true
+                      scaleTargetRef:
+                        description: Size your own Deployment, through replicas and three SYNCPIPELINE_ variables, instead of ours.
+                        type: object
+                        properties:
+                          apiVersion:
+                            default: apps/v1
+                            description: The workload's API version.
+                            type: string
+                            enum:
+                              - apps/v1
+                          kind:
+                            default: Deployment
+                            description: The workload's kind.
+                            type: string
+                            enum:
+                              - Deployment
+                          name:
+                            type: string
+                            maxLength: 253
+                            description: A Deployment in the pipeline's namespace.
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                message: must be a Kubernetes name such as kafka-user
+                          container:
+                            description: "Its Logstash container. Default: the only one, or logstash."
+                            type: string
+                            maxLength: 253
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                message: must be a Kubernetes name such as kafka-user
+                        required:
+                          - name
+                        x-kubernetes-preserve-unknown-fields: true
+                    required:
+                      - name
+                    x-kubernetes-preserve-unknown-fields: true
+                elasticsearch:
+                  description: Where the records go.
+                  type: object
+                  properties:
+                    hosts:
+                      minItems: 1
+                      maxItems: 32
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 512
+                        x-kubernetes-validations:
+                          - rule: self.matches(r'^https?:\/\/([a-zA-Z0-9._-]+|\[[0-9a-fA-F:.]+\])(:[0-9]{1,5})?(\/[a-zA-Z0-9._~/-]*)?$')
+                            message: must be a URL with no password in it, such as https://elasticsearch:9200
+                      description: URLs of Elasticsearch.
+                    username:
+                      description: The user that writes.
+                      type: string
+                      minLength: 1
+                      maxLength: 256
+                    passwordSecretRef:
+                      description: That user's password.
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 253
+                          description: A Secret in the pipeline's namespace.
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be a Kubernetes name such as kafka-user
+                        key:
+                          default: password
+                          description: The key in that Secret.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[-._a-zA-Z0-9]+$')
+                              message: must be a Secret key such as password
+                      required:
+                        - name
+                      x-kubernetes-preserve-unknown-fields: true
+                    apiKeySecretRef:
+                      description: An API key, as id:key, in place of a user.
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 253
+                          description: A Secret in the pipeline's namespace.
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be a Kubernetes name such as kafka-user
+                        key:
+                          default: api-key
+                          description: The key in that Secret.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[-._a-zA-Z0-9]+$')
+                              message: must be a Secret key such as password
+                      required:
+                        - name
+                      x-kubernetes-preserve-unknown-fields: true
+                    caSecretRef:
+                      description: "Its CA, as PEM. Default: the system's roots."
+                      type: object
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 253
+                          description: A Secret in the pipeline's namespace.
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be a Kubernetes name such as kafka-user
+                        key:
+                          default: ca.crt
+                          description: The key in that Secret.
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[-._a-zA-Z0-9]+$')
+                              message: must be a Secret key such as password
+                      required:
+                        - name
+                      x-kubernetes-preserve-unknown-fields: true
+                    index:
+                      description: "The index. Default: the topic in lower case, then -%{+YYYY-MM-dd}."
+                      type: string
+                      minLength: 1
+                      maxLength: 255
+                    dataStream:
+                      description: A data stream to write to, as type-dataset-namespace.
+                      type: string
+                      minLength: 1
+                      maxLength: 255
+                    documentId:
+                      default: Auto
+                      description: Record derives the id from the Kafka record, so that a replay overwrites instead of duplicating.
+                      type: string
+                      enum:
+                        - Auto
+                        - Record
+                    lifecycle:
+                      description: An ILM policy for this pipeline's indices.
+                      type: object
+                      properties:
+                        warmAfter:
+                          description: The age at which an index moves to warm nodes.
+                          type: string
+                          maxLength: 24
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^([0-9]+(\.[0-9]+)?[smhd])+$')
+                              message: must be a duration such as 30s, 5m, 1h30m or 7d
+                        deleteAfter:
+                          description: The age at which an index is deleted.
+                          type: string
+                          maxLength: 24
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^([0-9]+(\.[0-9]+)?[smhd])+$')
+                              message: must be a duration such as 30s, 5m, 1h30m or 7d
+                        applyToExisting:
+                          description: Attach the policy to existing indices too.
+                          type: boolean
+                        allowDataRemoval:
+                          description: Attach it even to indices that it would delete at once.
+                          type: boolean
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                    - hosts
+                  x-kubernetes-validations:
+                    - rule: has(self.username) == has(self.passwordSecretRef) && !(has(self.username) && has(self.apiKeySecretRef))
+                      message: give username with passwordSecretRef, or apiKeySecretRef, or neither
+                    - rule: "!(has(self.index) && has(self.dataStream))"
+                      message: give either index or dataStream
+                  x-kubernetes-preserve-unknown-fields: true
+              required:
+                - kafka
+                - logstash
+              x-kubernetes-validations:
+                - rule: has(self.elasticsearch) || has(self.logstash.output) || has(self.groups)
+                  message: give elasticsearch or logstash.output, or the records would be read and dropped
+              x-kubernetes-preserve-unknown-fields: true
+            status:
+              description: The pipeline as last seen.
+              type: object
+              properties:
+                observedGeneration:
+                  default: -1
+                  description: The generation that this status describes.
+                  type: integer
+                conditions:
+                  description: Ready, Reconciling and Stalled say whether the spec is in force; KeepingUp speaks of lag.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                          - Unknown
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - lastTransitionTime
+                bottleneck:
+                  description: What limits the pipeline now.
+                  type: object
+                  properties:
+                    stage:
+                      type: string
+                      enum:
+                        - Source
+                        - Partitions
+                        - Skew
+                        - StuckPartition
+                        - Members
+                        - Logstash
+                        - Elasticsearch
+                        - None
+                        - Unknown
+                      description: The slow stage.
+                    reason:
+                      description: A fixed word for the cause, where a stage has several.
+                      type: string
+                    message:
+                      type: string
+                      description: The evidence and the next step.
+                  required:
+                    - stage
+                    - message
+                summary:
+                  description: The columns of kubectl get.
+                  type: object
+                  properties:
+                    groups:
+                      type: integer
+                    pods:
+                      type: string
+                    in:
+                      description: Records arriving.
+                      type: string
+                    out:
+                      description: Records committed.
+                      type: string
+                    lag:
+                      description: Unread records.
+                      type: string
+                  required:
+                    - groups
+                    - pods
+                groups:
+                  description: The consumer groups.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                      groupId:
+                        type: string
+                        description: Its consumer group in Kafka.
+                      topics:
+                        type: array
+                        items:
+                          type: string
+                        description: Its first 30 topics.
+                      topicCount:
+                        type: integer
+                      partitions:
+                        type: integer
+                        description: Partitions of its widest topic.
+                      replicas:
+                        type: integer
+                        description: Pods planned.
+                      threadsPerPod:
+                        type: integer
+                        description: consumer_threads planned.
+                      members:
+                        description: Members that Kafka shows.
+                        type: integer
+                      produceRate:
+                        description: Records arriving, as measured.
+                        type: string
+                      consumeRate:
+                        description: Records committed, as measured.
+                        type: string
+                      threadRate:
+                        description: What one thread can read, and whether that is assumed, declared or learned.
+                        type: string
+                      podRate:
+                        description: What one pod can process, likewise.
+                        type: string
+                      lag:
+                        description: Unread records, rounded.
+                        type: integer
+                      lagSeconds:
+                        description: The age of the oldest unread record.
+                        type: integer
+                      drainSeconds:
+                        description: Time until the lag is gone at the present rates; absent if it is not falling.
+                        type: integer
+                      reason:
+                        type: string
+                        description: Why it has this size.
+                    required:
+                      - name
+                      - groupId
+                      - topics
+                      - topicCount
+                      - partitions
+                      - replicas
+                      - threadsPerPod
+                      - reason
+                pending:
+                  description: Steps not yet taken, each with what it waits for.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      step:
+                        type: string
+                      waitingFor:
+                        type: string
+                    required:
+                      - step
+                      - waitingFor
+                findings:
+                  description: What needs attention, the gravest first.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      code:
+                        type: string
+                        description: A fixed word, explained in the troubleshooting page.
+                      severity:
+                        type: string
+                        enum:
+                          - error
+                          - warning
+                          - info
+                      message:
+                        type: string
+                        description: The figures, and what to do.
+                    required:
+                      - code
+                      - severity
+                      - message
+                clusterId:
+                  description: The Kafka cluster that the offsets belong to.
+                  type: string
+                producerMaxMessageBytes:
+                  description: The size limit for other producers, such as Filebeat's max_message_bytes.
+                  type: integer
+              default: {}

@@ -1,0 +1,20 @@
+import { writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { stringify } from 'yaml';
+import { customResourceDefinition } from '../src/api/crd.js';
+import { referencePage } from '../src/api/reference.js';
+
+const yaml = (object) =>
+  '# Written by `npx tsx test/generate.ts` from src/api.\n' +
+  stringify(object, { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 });
+
+/** The files that follow from the schema, by path from the repository's root. */
+export const generatedFiles = () => ({
+  'crds/syncpipelines.yaml': yaml(customResourceDefinition()),
+  'docs/reference.md': referencePage(),
+});
+
+export const inRepository = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
+
+if (process.argv[1] === fileURLToPath(import.meta.url))
+  for (const [path, text] of Object.entries(generatedFiles())) writeFileSync(inRepository(path), text);
