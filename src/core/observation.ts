@@ -1,3 +1,4 @@
+import type { Stats } from './logstash-stats.js';
 import type { Kind } from './objects.js';
 
 /**
@@ -117,6 +118,8 @@ export interface ConsumerPod extends Listing {
   failure?: string;
   /** ConfigMaps that it mounts. */
   configMaps: string[];
+  /** Absent if it is not running or did not answer. */
+  stats?: Stats;
 }
 
 export interface Child {
