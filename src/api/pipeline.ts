@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { canal, checkCanal, ownCanalOf, withCanalDefaults } from './canal.js';
 import { capacity } from './capacity.js';
 import { elasticsearch } from './elasticsearch.js';
 import { cel, LIMITS } from './fields.js';
@@ -42,8 +43,11 @@ export const specSchema = z
       .optional()
       .describe('Overrides by group.'),
     elasticsearch: elasticsearch.optional().describe('Where the records go.'),
+    canal: canal.optional().describe('Rows from MySQL, through Canal.'),
   })
-  .refine((spec) => spec.topics.length > 0, { path: ['topics'], message: SOURCE })
+  .refine((spec) => spec.topics.length > 0 || ownCanalOf(spec), { path: ['topics'], message: SOURCE })
+  .superRefine(checkCanal)
+  .overwrite(withCanalDefaults)
   .refine(
     (spec) =>
       spec.elasticsearch !== undefined ||

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { canalStatus } from './canal-status.js';
 
 /** Lists in status stop here, so that it stays small with thousands of topics. */
 export const STATUS_CAPS = { topics: 30, pending: 20, findings: 20 };
@@ -84,6 +85,7 @@ export const statusSchema = z.object({
     .optional()
     .describe('Steps not yet taken, each with what it waits for.'),
   findings: z.array(finding).optional().describe('What needs attention, the gravest first.'),
+  canal: canalStatus.optional().describe("Canal's figures."),
   clusterId: text('The Kafka cluster that the offsets belong to.'),
   producerMaxMessageBytes: whole("The size limit for other producers, such as Filebeat's max_message_bytes."),
 });

@@ -70,7 +70,10 @@ const topicRule = z
       { rule: "!has(self.format) || self.ordering == 'Key'", message: FLAT },
     ),
   );
-export type TopicRule = z.output<typeof topicRule>;
+export type TopicRule = z.output<typeof topicRule> & {
+  /** Our own Canal writes it, and is told of new partitions only after a drain. */
+  canal?: true;
+};
 
 /** A check that no two items of a list share a name. In CEL it would cost too much. */
 export function uniqueNames(items: { name?: string }[], context: z.RefinementCtx): void {

@@ -1,4 +1,5 @@
 import { RE2JS } from 're2js';
+import { canalTopicsOf } from '../api/canal.js';
 import type { Spec } from '../api/pipeline.js';
 import type { TopicRule } from '../api/topics.js';
 
@@ -17,9 +18,19 @@ const matchers = new WeakMap<Spec, TopicMatcher>();
 /** Says which rule governs a topic: a name beats a pattern, and among patterns the first wins. */
 export function matcherOf(spec: Spec): TopicMatcher {
   let matcher = matchers.get(spec);
-  if (!matcher) matchers.set(spec, (matcher = compile(spec.topics)));
+  if (!matcher) matchers.set(spec, (matcher = compile([...spec.topics, ...canalRules(spec)])));
   return matcher;
 }
+
+/** These come last, so that each replaces the user's entry of its name, whose fields it keeps. */
+const canalRules = (spec: Spec): TopicRule[] =>
+  canalTopicsOf(spec).map((name) => ({
+    ...spec.topics.find((rule) => rule.name === name),
+    name,
+    ordering: 'Key',
+    format: 'CanalFlat',
+    canal: true,
+  }));
 
 function compile(rules: TopicRule[]): TopicMatcher {
   const byName = new Map(rules.flatMap((rule) => (rule.name ? [[rule.name, rule] as const] : [])));
