@@ -1,0 +1,19 @@
+import java.time.Instant;
+
+final class Log {
+  static void info(String message) {
+    write("INFO ", message);
+  }
+
+  static void warn(String message) {
+    write("WARN ", message);
+  }
+
+  static void error(String message) {
+    write("ERROR", message);
+  }
+
+  private static void write(String level, String message) {
+    System.out.println("[" + Instant.now() + "][" + level + "][logstash.standin] " + message);
+  }
+}
