@@ -475,15 +475,15 @@ spec:
                       default: json
                       description: The kafka input's codec, with any options.
                       type: string
-                      maxLength: 524288
+                      maxLength: 1310720
                     filter:
                       description: The inside of a filter block.
                       type: string
-                      maxLength: 524288
+                      maxLength: 1310720
                     output:
                       description: The inside of an output block, in place of or beside elasticsearch.
                       type: string
-                      maxLength: 524288
+                      maxLength: 1310720
                     settings:
                       description: Entries of logstash.yml, such as pipeline.batch.size.
                       type: object
@@ -749,6 +749,159 @@ spec:
                     - rule: "!(has(self.index) && has(self.dataStream))"
                       message: give either index or dataStream
                   x-kubernetes-preserve-unknown-fields: true
+                canal:
+                  description: Rows from MySQL, through Canal.
+                  type: object
+                  properties:
+                    mysql:
+                      description: The database.
+                      type: object
+                      properties:
+                        address:
+                          type: string
+                          maxLength: 260
+                          description: The server whose binlog is read, as host:port.
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^([a-zA-Z0-9._-]+|\[[0-9a-fA-F:.]+\]):[0-9]{1,5}$')
+                              message: must be one host and port, such as kafka:9092
+                        username:
+                          type: string
+                          minLength: 1
+                          maxLength: 128
+                          description: A user with SELECT, REPLICATION SLAVE and REPLICATION CLIENT.
+                        passwordSecretRef:
+                          type: object
+                          properties:
+                            name:
+                              type: string
+                              maxLength: 253
+                              description: A Secret in the pipeline's namespace.
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                                  message: must be a Kubernetes name such as kafka-user
+                            key:
+                              default: password
+                              description: The key in that Secret.
+                              type: string
+                              maxLength: 253
+                              x-kubernetes-validations:
+                                - rule: self.matches(r'^[-._a-zA-Z0-9]+$')
+                                  message: must be a Secret key such as password
+                          required:
+                            - name
+                          description: That user's password.
+                          x-kubernetes-preserve-unknown-fields: true
+                      required:
+                        - address
+                        - username
+                        - passwordSecretRef
+                      x-kubernetes-preserve-unknown-fields: true
+                    tables:
+                      description: The tables to follow, and their topics.
+                      minItems: 1
+                      maxItems: 500
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          match:
+                            type: string
+                            minLength: 1
+                            maxLength: 512
+                            description: A regular expression for the whole of database.table, blind to case. The first that matches wins.
+                          topic:
+                            type: string
+                            maxLength: 249
+                            description: The topic for its rows, created when missing. An entry of that name under topics tunes it.
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^[a-zA-Z0-9._-]+$')
+                                message: 'must be a topic name such as orders: letters, digits, ".", "_" and "-"'
+                          excludeColumns:
+                            description: Columns that never leave Canal. Never list a column of the primary key.
+                            maxItems: 4096
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 64
+                        required:
+                          - match
+                          - topic
+                        x-kubernetes-preserve-unknown-fields: true
+                    settings:
+                      description: Tuning keys of canal.properties, such as kafka.linger.ms.
+                      type: object
+                      additionalProperties:
+                        x-kubernetes-preserve-unknown-fields: true
+                    image:
+                      description: "Default: canal/canal-server:v1.1.8."
+                      type: string
+                      minLength: 1
+                      maxLength: 512
+                    heap:
+                      description: "Canal's Java heap, which bounds maxMessageSize. Default: 1Gi."
+                      type: string
+                      maxLength: 24
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^[0-9]+(\.[0-9]+)?(k|M|G|Ki|Mi|Gi|Ti)?$')
+                          message: must be a size such as 512Ki, 10Mi or "1048576"
+                    podTemplate:
+                      type: object
+                      description: "A Pod template, merged over ours: maps by key; containers, env and volumes by name; mounts by path."
+                      x-kubernetes-preserve-unknown-fields: true
+                    storage:
+                      description: The volume for the cursor and the schema history, as it is created. It outlives the pipeline.
+                      type: object
+                      properties:
+                        className:
+                          description: "Default: the cluster's."
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
+                              message: must be a Kubernetes name such as kafka-user
+                        size:
+                          description: "Default: 1Gi."
+                          type: string
+                          maxLength: 24
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[0-9]+(\.[0-9]+)?(k|M|G|Ki|Mi|Gi|Ti)?$')
+                              message: must be a size such as 512Ki, 10Mi or "1048576"
+                      x-kubernetes-preserve-unknown-fields: true
+                    startFrom:
+                      description: "Where to begin with no stored position: Latest, file:offset or a time. A value is used once."
+                      type: string
+                      maxLength: 300
+                    external:
+                      description: A Canal that someone else runs. It is diagnosed and never changed.
+                      type: object
+                      properties:
+                        metricsUrl:
+                          type: string
+                          maxLength: 512
+                          description: Its Prometheus endpoint.
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^https?:\/\/([a-zA-Z0-9._-]+|\[[0-9a-fA-F:.]+\])(:[0-9]{1,5})?(\/[a-zA-Z0-9._~/-]*)?$')
+                              message: must be a URL with no password in it, such as http://canal:11112/metrics
+                        destination:
+                          type: string
+                          minLength: 1
+                          maxLength: 253
+                          description: The instance, as in canal.destinations.
+                        podSelector:
+                          description: Labels of its pod in the pipeline's namespace, whose log explains a stall.
+                          type: object
+                          additionalProperties:
+                            type: string
+                            pattern: ^[\w.-]{0,63}$
+                      required:
+                        - metricsUrl
+                        - destination
+                      x-kubernetes-preserve-unknown-fields: true
+                  x-kubernetes-validations:
+                    - rule: "has(self.external) ? !has(self.mysql) && !has(self.tables) : has(self.mysql) && has(self.tables)"
+                      message: give mysql and tables to have Canal run, or external alone to watch one that runs elsewhere
+                  x-kubernetes-preserve-unknown-fields: true
               required:
                 - kafka
                 - logstash
@@ -936,6 +1089,37 @@ spec:
                       - code
                       - severity
                       - message
+                canal:
+                  description: Canal's figures.
+                  type: object
+                  properties:
+                    delaySeconds:
+                      description: How far Canal is behind MySQL.
+                      type: number
+                    transactionsPerSecond:
+                      description: Transactions read from the binlog.
+                      type: number
+                    putRowsPerSecond:
+                      description: Rows parsed into its buffer.
+                      type: number
+                    getRowsPerSecond:
+                      description: Rows taken to be sent, retries included.
+                      type: number
+                    ackRowsPerSecond:
+                      description: Rows that Kafka acknowledged.
+                      type: number
+                    dumpBlockingPercent:
+                      description: Time that reading the binlog waited for the parser.
+                      type: number
+                    sinkBlockingPercent:
+                      description: Time that the parser waited for room in the buffer, and so for Kafka.
+                      type: number
+                    position:
+                      description: The last binlog position known to have reached Kafka, as file:offset.
+                      type: string
+                    maxMessageSize:
+                      description: The largest record that the running Canal sends, in bytes.
+                      type: integer
                 clusterId:
                   description: The Kafka cluster that the offsets belong to.
                   type: string

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
 import { customResourceDefinition } from '../src/api/crd.js';
+import { knownFieldsPolicy } from '../src/api/crd-policy.js';
 import { referencePage } from '../src/api/reference.js';
 
 const yaml = (object) =>
@@ -11,6 +12,9 @@ const yaml = (object) =>
 /** The files that follow from the schema, by path from the repository's root. */
 export const generatedFiles = () => ({
   'crds/syncpipelines.yaml': yaml(customResourceDefinition()),
+  'charts/syncpipeline/templates/known-fields.yaml':
+    `{{- if and .Values.crd.install (semverCompare ">=1.30-0" .Capabilities.KubeVersion.Version) }}\n` +
+    `${knownFieldsPolicy().map(yaml).join('---\n')}{{- end }}\n`,
   'docs/reference.md': referencePage(),
 });
 

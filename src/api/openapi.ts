@@ -28,8 +28,9 @@ function patternRules(schema: z.core.$ZodType) {
 }
 
 /** Kubernetes takes only structural schemas: one type for each node, and `properties` or `additionalProperties`. */
-function makeStructural(schema: z.core.$ZodType, node: Field & Record<string, unknown>): void {
-  const rules = patternRules(schema);
+function makeStructural(schema: z.core.$ZodType, node: Field & Record<string, unknown>, path: Path): void {
+  // A map may have any number of entries, so a rule on its values would pass the API server's cost limit.
+  const rules = path.includes('additionalProperties') ? [] : patternRules(schema);
   if (rules.length > 0) node['x-kubernetes-validations'] = [...rules, ...(node['x-kubernetes-validations'] ?? [])];
   if (node['x-kubernetes-validations']) {
     delete node.pattern;
@@ -53,7 +54,8 @@ export const openApiOf = (schema: z.ZodType) =>
   z.toJSONSchema(schema, {
     target: 'openapi-3.0',
     io: 'input',
-    override: ({ zodSchema, jsonSchema }) => makeStructural(zodSchema, jsonSchema as Record<string, unknown>),
+    override: ({ zodSchema, jsonSchema, path }) =>
+      makeStructural(zodSchema, jsonSchema as Record<string, unknown>, path),
   }) as Field;
 
 export function childOf(field: Field | undefined, key: string | number): Field | undefined {

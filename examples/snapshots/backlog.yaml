@@ -1,0 +1,26 @@
+# A cluster that is about an hour behind: 2.6M records a minute arrive, and 1.8M leave.
+topics:
+  - { name: app-order, partitions: 3, rate: 1M/min, lag: 57000000 }
+  - { name: app-user, partitions: 3, rate: 1M/min, lag: 57000000 }
+  - { name: app-api, partitions: 3, rate: 20k/min, lag: 1140000 }
+  - { name: app-audit, partitions: 3, rate: 30k/min, lag: 1710000 }
+  - { name: app-billing, partitions: 3, rate: 25k/min, lag: 1425000 }
+  - { name: app-catalog, partitions: 3, rate: 25k/min, lag: 1425000 }
+  - { name: app-chat, partitions: 3, rate: 15k/min, lag: 855000 }
+  - { name: app-checkout, partitions: 3, rate: 15k/min, lag: 855000 }
+  - { name: app-delivery, partitions: 3, rate: 25k/min, lag: 1425000 }
+  - { name: app-email, partitions: 3, rate: 25k/min, lag: 1425000 }
+  - { name: app-feed, partitions: 3, rate: 50k/min, lag: 2850000 }
+  - { name: app-inventory, partitions: 3, rate: 20k/min, lag: 1140000 }
+  - { name: app-invoice, partitions: 3, rate: 45k/min, lag: 2565000 }
+  - { name: app-login, partitions: 3, rate: 20k/min, lag: 1140000 }
+  - { name: app-loyalty, partitions: 3, rate: 30k/min, lag: 1710000 }
+  - { name: app-media, partitions: 3, rate: 25k/min, lag: 1425000 }
+  - { name: app-notify, partitions: 3, rate: 30k/min, lag: 1710000 }
+  - { name: app-pricing, partitions: 3, rate: 20k/min, lag: 1140000 }
+  - { name: app-promo, partitions: 3, rate: 20k/min, lag: 1140000 }
+  - { name: app-ranking, partitions: 3, rate: 35k/min, lag: 1995000 }
+  - { name: app-returns, partitions: 3, rate: 30k/min, lag: 1710000 }
+  - { name: app-sms, partitions: 3, rate: 40k/min, lag: 2280000 }
+  - { name: app-support, partitions: 3, rate: 20k/min, lag: 1140000 }
+  - { name: app-tracking, partitions: 3, rate: 35k/min, lag: 1995000 }
