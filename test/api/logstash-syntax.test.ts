@@ -31,11 +31,11 @@ describe('Logstash syntax', () => {
   }
 
   const invalid = [
-    ['} output { stdout {}', 'line 1, column 1: expected the end, if or a name, found "}"'],
+    ['} output { stdout {}', 'line 1, column 1: expected "if", a name or the end, found "}"'],
     ['a {\n  b = 1 }', 'line 2, column 5: expected "=>", found "="'],
     ['a { b => }', 'line 1, column 10: expected a value, found "}"'],
     ['a { b => 1', 'line 1, column 11: expected "}", found the end of the text'],
-    ['a { b => "x" , c => 1 }', 'line 1, column 14: expected a name or "}", found ","'],
+    ['a { b => "x" , c => 1 }', 'line 1, column 14: expected "}" or a name, found ","'],
     ['a { b => “x” }', 'line 1, column 10: expected a value, found the character U+201C'],
     ['a { b => "x }', 'line 1, column 10: expected a closing quote for the string that starts here'],
     ['if [a] =~ /x {}', 'line 1, column 11: expected a closing "/" for the regex that starts here'],

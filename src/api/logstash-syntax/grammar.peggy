@@ -18,7 +18,7 @@ Codec = Space? @(Plugin / Bareword / String) Space?
 Section
   = kind:SectionKind _ "{" inside:Here _ body:Statements "}" { return node('section', { kind, inside, body }); }
 
-SectionKind "input, filter or output" = "input" / "filter" / "output"
+SectionKind = "input" / "filter" / "output"
 
 Statements = (@(Branch / !Keyword @Plugin) _)*
 
@@ -62,15 +62,11 @@ Entry
   = key:(Number / Bareword / String) _ "=>" _ value:Value { return node('attribute', { name: key.text, value }); }
 
 Branch
-  = first:If others:(_ Else _ @If)* last:(_ Else _ @Block)? {
+  = first:If others:(_ "else" _ @If)* last:(_ "else" _ @Block)? {
       return node('branch', { arms: [first, ...others, ...(last ? [{ operands: [], body: last }] : [])] });
     }
 
-If = IfWord _ operands:Condition _ body:Block { return { operands, body }; }
-
-IfWord "if" = "if"
-
-Else "else" = "else"
+If = "if" _ operands:Condition _ body:Block { return { operands, body }; }
 
 Block = "{" Enter body:(_ @Statements "}")? Leave &{ return body; } { return body; }
 
@@ -79,13 +75,11 @@ Condition = terms:Expression|1.., _ Connective _| { return terms.flat(); }
 
 Expression
   = Group
-  / Not _ @Group
-  / Not _ field:Selector { return [field]; }
+  / "!" _ @Group
+  / "!" _ field:Selector { return [field]; }
   / left:Operand right:(_ Comparison _ @Operand / _ Match _ @(String / Regex))? { return right ? [left, right] : [left]; }
 
 Group = "(" Enter operands:(_ @Condition _ ")")? Leave &{ return operands; } { return operands; }
-
-Not = "!"
 
 Connective "an operator" = "and" / "or" / "xor" / "nand"
 
@@ -109,6 +103,8 @@ Leave = &{ depth--; return true; }
 
 Here = "" { return peg$currPos; }
 
-_ "a space" = (Space / "#" [^\r\n]* ("\r"? "\n" / !.))*
+_ "a space" = (Space / Comment ("\r"? "\n" / !.))*
+
+Comment = "#" [^\r\n]* { options.comments?.set(peg$savedPos, peg$currPos); }
 
 Space "a space" = [ \t\r\n]+

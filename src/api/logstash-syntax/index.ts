@@ -17,8 +17,8 @@ export class ConfigSyntaxError extends Error {
   }
 }
 
-/** Parses a whole configuration file, or throws a ConfigSyntaxError. */
-export const parseConfig = (text: string) => run<Section[]>('Config', text);
+/** Parses a whole file, or throws a ConfigSyntaxError. `comments` receives each comment's start and end. */
+export const parseConfig = (text: string, comments?: Map<number, number>) => run<Section[]>('Config', text, comments);
 
 /** Parses what stands between the braces of a `filter` or `output` section, or throws a ConfigSyntaxError. */
 export const parseBody = (text: string) => run<Statement[]>('Body', text);
@@ -54,12 +54,12 @@ interface Failure {
   location: { start: { line: number; column: number } };
 }
 
-function run<T>(startRule: string, text: string): T {
+function run<T>(startRule: string, text: string, comments?: Map<number, number>): T {
   if (text.length > MAX_CONFIG_LENGTH) {
     throw new ConfigSyntaxError(1, 1, `${text.length} characters are more than the limit of ${MAX_CONFIG_LENGTH}`);
   }
   try {
-    return parse(text, { startRule, maxDepth: MAX_NESTING }) as T;
+    return parse(text, { startRule, comments, maxDepth: MAX_NESTING }) as T;
   } catch (error) {
     if (!(error instanceof GrammarError)) throw error;
     const failure = error as unknown as Failure;
@@ -75,7 +75,7 @@ function describe({ message, expected, found }: Failure): string {
   // Space may stand almost anywhere, and a name may always be quoted.
   if (names.size > 1) names.delete('a space');
   if (names.has('a name')) names.delete('a string');
-  const wanted = new Intl.ListFormat('en-GB', { type: 'disjunction' }).format([...names].sort().reverse());
+  const wanted = new Intl.ListFormat('en-GB', { type: 'disjunction' }).format([...names].sort());
   return `expected ${wanted}, found ${describeFound(found)}`;
 }
 
