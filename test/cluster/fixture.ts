@@ -16,8 +16,13 @@ export interface FixtureOptions {
   /** Default: the shared ones. */
   cluster?: Cluster;
   kafka?: Kafka;
-  /** Default: a random name, which also starts the names of topics and groups. */
+  /** Default: a random name. */
   namespace?: string;
+  /** Starts the names of topics and groups. Default: the namespace and a dash. */
+  prefix?: string;
+  groupId?: string;
+  /** How much faster the clocks of the operator and the Logstash stand-in run. */
+  timeScale?: number;
   /** Mark this namespace's pods ready without running them. */
   pretend?: boolean;
 }
@@ -31,10 +36,10 @@ export async function createFixture(options: FixtureOptions = {}) {
     options.kafka ?? sharedKafka(),
   ]);
   const namespace = options.namespace ?? `t${randomBytes(3).toString('hex')}`;
-  const prefix = `${namespace}-`;
-  const groupId = `${prefix}logstash`;
+  const { prefix = `${namespace}-`, groupId = `${prefix}logstash`, timeScale = 10 } = options;
   const api = await kubernetes.createNamespace(namespace);
   if (options.pretend) runner.configure(namespace, { pretend: true });
+  runner.configure(namespace, { env: { STANDIN_TIME_SCALE: `${timeScale}` } });
   const sink = await startSink();
   const producer = startProducer(kafka);
   const admin = kafka.client().admin();
@@ -130,7 +135,13 @@ export async function createFixture(options: FixtureOptions = {}) {
 
     /** Starts an operator for this namespace, as the chart's service account. Call it again after a `kill()`. */
     async startOperator(more: Partial<OperatorOptions> = {}) {
-      const operator = await startOperator({ kubeconfig: (await account()).kubeconfig, namespace, logFile, ...more });
+      const operator = await startOperator({
+        kubeconfig: (await account()).kubeconfig,
+        namespace,
+        timeScale,
+        logFile,
+        ...more,
+      });
       operators.push(operator);
       return operator;
     },

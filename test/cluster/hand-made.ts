@@ -1,30 +1,37 @@
-export interface HandMade {
-  bootstrapServers: string;
-  sinkUrl: string;
+export interface Input {
   groupId: string;
   /** A pattern, or a list of names. */
   topics: string | string[];
-  name?: string;
-  replicas?: number;
   threads?: number;
   /** Default: Kafka's own, range. */
   assignor?: 'round_robin';
-  batchSize?: number;
 }
 
-/** The ConfigMap and Deployment of a Logstash set up by hand, by default as it was in the backlog incident. */
-export function handMade({ name = 'hand-made', replicas = 8, threads = 24, batchSize = 5000, ...setup }: HandMade) {
-  const pipeline = `input {
+export interface HandMade extends Input {
+  bootstrapServers: string;
+  sinkUrl: string;
+  name?: string;
+  replicas?: number;
+  /** Several kafka inputs in each pod, in place of the one. */
+  inputs?: Input[];
+}
+
+const kafkaInput = (servers: string, { groupId, topics, threads = 24, assignor }: Input) => `
   kafka {
-    bootstrap_servers => "${setup.bootstrapServers}"
-    ${Array.isArray(setup.topics) ? 'topics' : 'topics_pattern'} => ${JSON.stringify(setup.topics)}
-    group_id => "${setup.groupId}"
+    bootstrap_servers => "${servers}"
+    ${Array.isArray(topics) ? 'topics' : 'topics_pattern'} => ${JSON.stringify(topics)}
+    group_id => "${groupId}"
     consumer_threads => ${threads}
     codec => json
     decorate_events => true
     auto_offset_reset => "latest"
-    ${setup.assignor ? `partition_assignment_strategy => "${setup.assignor}"` : ''}
-  }
+    ${assignor ? `partition_assignment_strategy => "${assignor}"` : ''}
+  }`;
+
+/** The ConfigMap and Deployment of a Logstash set up by hand, by default as it was in the backlog incident. */
+export function handMade({ name = 'hand-made', replicas = 8, ...setup }: HandMade) {
+  const inputs = (setup.inputs ?? [setup]).map((input) => kafkaInput(setup.bootstrapServers, input));
+  const pipeline = `input {${inputs.join('')}
 }
 filter {
   mutate { convert => ["response-time", "float"] }
@@ -36,7 +43,7 @@ output {
   }
 }
 `;
-  const settings = `pipeline.workers: 8\npipeline.batch.size: ${batchSize}\npipeline.batch.delay: 10\n`;
+  const settings = 'api.http.host: 0.0.0.0\npipeline.workers: 8\npipeline.batch.size: 5000\npipeline.batch.delay: 10\n';
   const labels = { app: name };
   const container = {
     name: 'logstash',

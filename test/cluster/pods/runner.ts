@@ -97,8 +97,11 @@ export async function startPodRunner(kubernetes: Kubernetes, { images = [], ...d
   }
 
   return {
-    configure: (namespace: string, settings: NamespaceSettings) =>
-      void namespaces.set(namespace, { ...namespaces.get(namespace), ...settings }),
+    /** Adds to a namespace's settings. */
+    configure(namespace: string, settings: NamespaceSettings) {
+      const before = settingsOf(namespace);
+      namespaces.set(namespace, { ...before, ...settings, env: { ...before.env, ...settings.env } });
+    },
     /** Signals a container's process, by default the Pod's first. After SIGKILL it is restarted in place. */
     signal(namespace: string, pod: string, name: NodeJS.Signals, container?: string) {
       const sandbox = containerOf(namespace, pod, container)?.sandbox;
