@@ -1,0 +1,73 @@
+import { batched, distinct } from './batch.js';
+import { addressOf, type Brokers } from './brokers.js';
+import { CODE, failure, onTopic } from './errors.js';
+import { Metadata } from './messages.js';
+
+export interface TopicLayout {
+  name: string;
+  /** By partition, the address of its leader. */
+  leaders: string[];
+  replicationFactor: number;
+}
+
+export interface Layout {
+  clusterId?: string;
+  /** Addresses by broker id. */
+  brokers: Map<number, string>;
+  controller: number;
+  /** Those of the topics asked for that exist. */
+  topics: TopicLayout[];
+}
+
+/** Reads which brokers and partitions there are. Nothing here is cached. */
+export class MetadataReader {
+  private readonly named = batched(async (lists: string[][]) => {
+    const { clusterId, controller, ...response } = await this.request(distinct(lists.flat()));
+    this.onCluster(clusterId);
+    return {
+      clusterId: clusterId ?? undefined,
+      controller,
+      brokers: new Map(response.brokers.map((broker) => [broker.id, addressOf(broker)])),
+      topics: new Map(response.topics.map((topic) => [topic.name, topic])),
+    };
+  });
+
+  /** Every topic that we may describe. Kafka leaves the others out without a word. */
+  readonly names = batched<void, string[]>(async () => (await this.request(null)).topics.map(({ name }) => name));
+
+  constructor(
+    private readonly brokers: Brokers,
+    private readonly onCluster: (clusterId: string | null) => void,
+  ) {}
+
+  /** Only "unknown topic" means that it is absent. Kafka denies a hidden one whether it exists or not. */
+  async layout(names: string[] = []): Promise<Layout> {
+    const { topics: answers, ...cluster } = await this.named(names);
+    const topics: TopicLayout[] = [];
+    for (const name of names) {
+      const answer = answers.get(name);
+      if (answer?.error === CODE.unknownTopic) continue;
+      if (answer?.error !== 0) throw failure(answer?.error ?? CODE.unanswered, onTopic('describe', name));
+      const partitions = answer.partitions.toSorted((a, b) => a.index - b.index);
+      const leaders = partitions.map(
+        ({ index, leader }, position) => index === position && cluster.brokers.get(leader),
+      );
+      if (!partitions[0] || !leaders.every((leader) => typeof leader === 'string'))
+        throw failure(CODE.leaderNotAvailable, onTopic('describe', name));
+      topics.push({ name, leaders, replicationFactor: partitions[0].replicas.length });
+    }
+    return { ...cluster, topics };
+  }
+
+  /** The same for topics that must exist. */
+  async existing(names: string[]): Promise<TopicLayout[]> {
+    const { topics } = await this.layout(names);
+    const missing = names.find((name, index) => topics[index]?.name !== name);
+    if (missing !== undefined) throw failure(CODE.unknownTopic, onTopic('describe', missing));
+    return topics;
+  }
+
+  request(topics: string[] | null, topicOperations = false) {
+    return this.brokers.ask(Metadata, { topics, autoCreate: false, clusterOperations: false, topicOperations });
+  }
+}
