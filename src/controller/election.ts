@@ -26,7 +26,10 @@ export interface ElectionOptions {
 
 /** Operators that watch the same pipelines share a lease, however their selectors are spelt. */
 export function leaseNameOf(namespace?: string, selector?: string) {
-  const terms = (selector?.replace(/\s+/g, '').replaceAll('==', '=') ?? '').split(',').filter(Boolean).sort();
+  const terms = (selector?.replace(/\s+/g, '').replaceAll('==', '=') ?? '')
+    .split(/,(?![^(]*\))/)
+    .filter(Boolean)
+    .sort();
   return !namespace && terms.length === 0 ? 'syncpipeline' : `syncpipeline-${digestOf([namespace ?? '', terms])}`;
 }
 

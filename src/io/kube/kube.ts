@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Kind, KubeObject, Metadata } from '../../core/objects.js';
+import type { Kind, KubeObject, Manifest } from '../../core/objects.js';
 import { hasStatus, isNotFound, KubeError, statusError, type StatusObject } from './errors.js';
 import { findTarget, type Target, type TargetOptions } from './kubeconfig.js';
 import { collectionPath, objectPath, RESOURCES } from './resources.js';
@@ -41,7 +41,8 @@ export interface LogOptions {
   previous?: boolean;
 }
 
-type Named = { apiVersion: string; kind: Kind; metadata: Metadata };
+/** Any object, whether or not its other fields have a type. */
+type Writable = KubeObject | Manifest;
 
 const PAGE = 250;
 const WATCH_GRACE_MS = 3000;
@@ -121,11 +122,11 @@ export class Kube {
     });
   }
 
-  apply<T = KubeObject>(object: Named & object, { fieldManager = 'syncpipeline', force = true } = {}): Promise<T> {
+  apply<T = KubeObject>(object: Writable, { fieldManager = 'syncpipeline', force = true } = {}): Promise<T> {
     return this.#apply(object, '', { fieldManager, force });
   }
 
-  applyStatus<T = KubeObject>(object: Named & { status?: unknown }): Promise<T> {
+  applyStatus<T = KubeObject>(object: Writable): Promise<T> {
     return this.#apply(object, '/status', { fieldManager: 'syncpipeline', force: true });
   }
 
@@ -135,13 +136,13 @@ export class Kube {
   }
 
   /** Fails with 409 if the object exists. */
-  async create<T = KubeObject>(object: Named & object): Promise<T> {
+  async create<T = KubeObject>(object: Writable): Promise<T> {
     const path = collectionPath(object.kind, this.#namespaceOf(object));
     return this.#write(object.kind, { method: 'POST', path, body: object });
   }
 
   /** Fails with 409 unless the object still has the resourceVersion that it carries. */
-  async replace<T = KubeObject>(object: Named & object): Promise<T> {
+  async replace<T = KubeObject>(object: Writable): Promise<T> {
     const path = objectPath(object.kind, this.#namespaceOf(object), object.metadata.name);
     return this.#write(object.kind, { method: 'PUT', path, body: object });
   }
@@ -160,7 +161,10 @@ export class Kube {
     return this.#transport.text({ path: `${objectPath('Pod', namespace, pod)}/log`, query: { ...options } });
   }
 
-  async event(about: Named, event: { type: 'Normal' | 'Warning'; reason: string; message: string }): Promise<void> {
+  async event(
+    about: KubeObject,
+    event: { type: 'Normal' | 'Warning'; reason: string; message: string },
+  ): Promise<void> {
     const { apiVersion, kind, metadata } = about;
     const { name, namespace, uid } = metadata;
     const now = new Date();
@@ -184,9 +188,9 @@ export class Kube {
     this.#transport.close();
   }
 
-  #namespaceOf = ({ metadata }: Named) => metadata.namespace ?? this.defaultNamespace;
+  #namespaceOf = ({ metadata }: KubeObject) => metadata.namespace ?? this.defaultNamespace;
 
-  async #apply<T>(object: Named, subresource: string, query: Request['query']): Promise<T> {
+  async #apply<T>(object: KubeObject, subresource: string, query: Request['query']): Promise<T> {
     const path = objectPath(object.kind, this.#namespaceOf(object), object.metadata.name) + subresource;
     const contentType = 'application/apply-patch+yaml';
     return this.#write(object.kind, { method: 'PATCH', path, query, body: object, contentType });
