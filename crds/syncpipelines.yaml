@@ -382,10 +382,16 @@ spec:
                             description: "A one-off start, with its offset: 2027-01-02T00:00:00+08:00."
                             type: string
                             maxLength: 40
+                            x-kubernetes-validations:
+                              - rule: self.matches('^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]+(Z|[-+][0-9:]+)$')
+                                message: must be a time with its offset, such as "2027-01-02T00:00:00+08:00"
                           schedule:
                             description: A recurring start, as five cron fields.
                             type: string
                             maxLength: 128
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'^\s*(\S+\s+){4}\S+\s*$')
+                                message: must be five cron fields that name a time which comes, such as "30 11 * * *"
                           timeZone:
                             description: "The IANA time zone of schedule. Default: UTC."
                             type: string
@@ -414,6 +420,11 @@ spec:
                           - name
                           - duration
                           - percent
+                        x-kubernetes-validations:
+                          - rule: has(self.start) != has(self.schedule)
+                            message: 'give either start or schedule, such as start: "2027-01-02T00:00:00+08:00"'
+                          - rule: "!has(self.timeZone) || has(self.schedule)"
+                            message: timeZone goes with schedule; a start gives its own offset
                         x-kubernetes-preserve-unknown-fields: true
                   x-kubernetes-preserve-unknown-fields: true
                 logstash:

@@ -32,6 +32,12 @@ export interface Observation {
   configCheck?: ConfigCheck;
   /** Thorough only: what Kafka's ACLs refuse us, of what a move needs. */
   denied?: Denial[];
+  /** Topics whose present traffic is Canal's retry or catch-up, and so no evidence of demand. */
+  distrustRates?: string[];
+  /** The Kafka cluster that the pipeline's status names, as a user's own Deployment records none. */
+  statusClusterId?: string;
+  /** Named topics that do not exist yet but that a Strimzi KafkaTopic declares, with its namespace/name. */
+  declaredElsewhere?: Map<string, string>;
 }
 
 export interface TopicState {
@@ -100,6 +106,9 @@ export interface Workload extends Listing {
   clusterId?: string;
   /** A digest of the spec and Secrets behind its pod template: it tells a user's edit from a change of ours. */
   inputs?: string;
+  /** A digest of its pod template: another one means a rollout. */
+  template?: string;
+  generation?: number;
   /** An HPA or ScaledObject that targets it, as kind/name. */
   scaledBy?: string;
   /** Set for the user's own Deployment. */
@@ -116,8 +125,7 @@ export interface ConsumerPod extends Listing {
   waitingForSink: boolean;
   /** Why it does not run, such as CrashLoopBackOff. */
   failure?: string;
-  /** ConfigMaps that it mounts. */
-  configMaps: string[];
+  createdAt?: number;
   /** Absent if it is not running or did not answer. */
   stats?: Stats;
 }
@@ -129,7 +137,7 @@ export interface Child {
   component?: string;
   /** The digest of what we last applied; absent once someone else has changed it. */
   digest?: string;
-  /** A ConfigMap that a pod or an old ReplicaSet still refers to. */
+  /** Not to be deleted: a ConfigMap that a pod or an old ReplicaSet refers to, or an object already going. */
   inUse?: boolean;
 }
 
@@ -153,6 +161,8 @@ export interface BrokerState {
 export interface ConfigCheck {
   name: string;
   result: 'Running' | 'Passed' | 'Failed';
+  /** Why it does not start, such as ImagePullBackOff. */
+  failure?: string;
 }
 
 export interface Denial {

@@ -1,0 +1,74 @@
+import type { GroupState, Workload } from '../observation.js';
+import type { Timing } from '../timing.js';
+import type { GroupTrack } from './history.js';
+import type { GroupFigures } from './types.js';
+import { WINDOWS } from './windows.js';
+
+export const NEW_GROUP: GroupTrack = { calm: false, rebalances: [], resizes: [], topicCount: 0, needs: [] };
+
+export interface Moment {
+  now: number;
+  timing: Timing;
+  /** Passes were missed, so nothing is known to have lasted. */
+  broken: boolean;
+}
+
+/** Follows a group's members and size. */
+export function trackMembers(
+  before: GroupTrack,
+  state: GroupState | undefined,
+  workload: Workload | undefined,
+  { now, timing, broken }: Moment,
+): GroupTrack {
+  const within = (window: number) => (time: number) => time <= now && now - time < timing.scaled(window);
+  const members = state?.state === 'Stable' ? memberIdsOf(state) : undefined;
+  const size = workload && `${workload.pausedFrom ?? workload.replicas}x${workload.threadsPerPod}`;
+  const resized = size !== before.size;
+  const calm = !resized && (workload?.rolledOut ?? true);
+  const changed = members !== before.members;
+  const rebalances = before.rebalances.filter(within(WINDOWS.rebalances));
+  if (changed && before.members !== undefined && calm && before.calm) rebalances.push(now);
+  const resizes = before.resizes.filter(within(WINDOWS.resizes));
+  if (resized && before.size !== undefined) resizes.push(now);
+  return {
+    ...before,
+    members,
+    stableSince: members === undefined ? undefined : changed || broken ? now : before.stableSince,
+    calm,
+    rebalances,
+    size,
+    resizes,
+    needSince: resized || broken ? undefined : before.needSince,
+  };
+}
+
+const memberIdsOf = ({ members }: GroupState) =>
+  members
+    .map((member) => member.memberId)
+    .sort()
+    .join();
+
+/** Adds the group's present need, if it is known. */
+export function trackNeed(track: GroupTrack, need: number | undefined, topicCount: number, moment: Moment): GroupTrack {
+  const { now, timing } = moment;
+  if (need === undefined) return { ...track, topicCount, needSince: undefined, needs: [] };
+  // A topic that has just come or gone leaves the earlier needs meaningless.
+  if (track.needSince === undefined || topicCount !== track.topicCount)
+    return { ...track, topicCount, needSince: now, needs: [{ time: now, need }] };
+  const wait = waitOf(track, timing);
+  const needs = track.needs.filter((earlier) => earlier.need > need && now - earlier.time <= wait);
+  const apart = timing.scaled(WINDOWS.spacings[0]!.apart);
+  const last = needs.at(-1);
+  if (last && Math.floor(last.time / apart) === Math.floor(now / apart)) needs.splice(-1, 1, { ...last, time: now });
+  else needs.push({ time: now, need });
+  return { ...track, needs };
+}
+
+const waitOf = ({ resizes }: GroupTrack, timing: Timing) =>
+  timing.scaled(Math.max(WINDOWS.shrink, resizes.length * WINDOWS.perResize));
+
+export function lullOf(track: GroupTrack, { now, timing }: Moment): GroupFigures['lull'] {
+  const millis = waitOf(track, timing);
+  const highest = track.needs[0];
+  return highest && now - (track.needSince ?? now) >= millis ? { need: highest.need, millis } : undefined;
+}

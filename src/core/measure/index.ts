@@ -1,0 +1,92 @@
+import type { Pipeline } from '../../api/pipeline.js';
+import { MAIN } from '../names.js';
+import type { Observation } from '../observation.js';
+import { capacitiesOf, needOf, settingsOf } from '../plan/settings.js';
+import type { Timing } from '../timing.js';
+import { lullOf, NEW_GROUP, trackMembers, trackNeed } from './groups.js';
+import { emptyHistory, type GroupTrack, type History, type Memory } from './history.js';
+import { learn, NO_LESSONS } from './learn.js';
+import { keepBaselines, keepGrowth } from './memory.js';
+import { readingsOf } from './readers.js';
+import { isBroken, sample } from './samples.js';
+import { topicFigures, totalsOf } from './topics.js';
+import type { GroupFigures, Measured, TopicFigures } from './types.js';
+
+export { emptyHistory, type History } from './history.js';
+export { loadHistory, saveHistory } from './store.js';
+export { pastTimes } from './sustained.js';
+export { totalsOf } from './topics.js';
+export type * from './types.js';
+
+export interface MeasureInputs {
+  pipeline: Pipeline;
+  observation: Observation;
+  timing: Timing;
+}
+
+/** Turns one more observation into rates and lag. The history that it is given stays as it was. */
+export function measure(earlier: History, inputs: MeasureInputs): { history: History; measured: Measured } {
+  const { pipeline, observation, timing } = inputs;
+  const { now, clusterId = earlier.clusterId } = observation;
+  const before = (earlier.clusterId ?? clusterId) === clusterId ? earlier : emptyHistory();
+  const moment = { now, timing, broken: isBroken(before.samples, now, timing) };
+
+  const readingOf = readingsOf(observation);
+  const readings = new Map([...observation.topics.values()].map((topic) => [topic.name, readingOf(topic)]));
+  const samples = sample(before.samples, observation, readings, timing);
+
+  const members = new Map([...observation.workloads.keys()].map((group) => [group, [] as string[]]));
+  for (const [topic, { reader }] of readings) if (!members.get(reader)?.push(topic)) members.set(reader, [topic]);
+  const tracks = new Map<string, GroupTrack>();
+  for (const name of members.keys()) {
+    const track = before.groups.get(name) ?? NEW_GROUP;
+    tracks.set(name, trackMembers(track, observation.groups.get(name), observation.workloads.get(name), moment));
+  }
+
+  const stableFor = (group: string) => now - (tracks.get(group)?.stableSince ?? now);
+  const topicInputs = { samples, observation, timing, stableFor };
+  const topics = new Map<string, TopicFigures>();
+  for (const topic of observation.topics.values())
+    topics.set(topic.name, topicFigures(topic, readings.get(topic.name)!, topicInputs));
+  const podsOf = (group: string) => observation.pods.filter((pod) => pod.group === group && !pod.terminating);
+  const lessons: History['lessons'] = new Map();
+  const learned: Memory['learned'] = new Map();
+  for (const name of new Set([MAIN, ...members.keys()])) {
+    const result = learn(before.lessons.get(name) ?? NO_LESSONS, before.memory.learned.get(name) ?? {}, {
+      ...moment,
+      topics,
+      pods: podsOf(name),
+      members: observation.groups.get(name)?.members ?? [],
+      stableFor: stableFor(name),
+      declared: settingsOf(pipeline.spec, name),
+    });
+    lessons.set(name, result.lessons);
+    if (result.learned.threadRate ?? result.learned.podRate) learned.set(name, result.learned);
+  }
+  const memory = {
+    learned,
+    beforePeak: keepBaselines(before.memory.beforePeak, topics, inputs, moment),
+    grown: keepGrowth(before.memory.grown, topics, samples, moment),
+  };
+
+  const inherited = learned.get(MAIN) ?? {};
+  const groups = new Map<string, GroupFigures>();
+  for (const [name, names] of members) {
+    const settings = settingsOf(pipeline.spec, name);
+    const totals = totalsOf({ topics }, names);
+    const need = needOf(totals.meanRate ?? NaN, totals.lag ?? NaN, settings, timing);
+    const track = trackNeed(tracks.get(name)!, Number.isNaN(need) ? undefined : need, names.length, moment);
+    tracks.set(name, track);
+    groups.set(name, {
+      ...totals,
+      ...capacitiesOf(settings, learned.get(name) ?? {}, inherited),
+      topics: names,
+      stableSeconds: track.stableSince === undefined ? undefined : stableFor(name) / 1000,
+      rebalances: track.rebalances.length,
+      busyPods: podsOf(name).reduce((sum, { stats }) => sum + (stats?.workerUtilization ?? 0), 0),
+      lull: lullOf(track, moment),
+    });
+  }
+  const history = { clusterId, samples, groups: tracks, lessons, memory };
+  return { history, measured: { topics, groups, learned: inherited } };
+}

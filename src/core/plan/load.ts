@@ -1,0 +1,58 @@
+import type { Occurrence } from '../measure/peaks.js';
+import type { Load } from './assignor.js';
+import type { Context } from './context.js';
+import { type Demand, demandIn, type Evidence, highest, inPeak } from './demand.js';
+
+export interface GroupTopic {
+  name: string;
+  partitions: number;
+  demand: Demand;
+}
+
+export interface GroupLoad extends Load, Evidence {
+  lag: number;
+}
+
+export type Basis = 'declared' | 'mean' | 'recent';
+
+/**
+ * What each partition will ask of a group. `declared` counts only declared rates and the peak, with no lag; `mean` the
+ * 5-minute rate as well; `recent` the 1-minute rate too.
+ */
+export function loadOf(topics: GroupTopic[], basis: Basis, peak: Occurrence | undefined, context: Context): GroupLoad {
+  const count = topics.reduce((sum, topic) => sum + topic.partitions, 0);
+  const load = { rates: new Float64Array(count), lags: new Float64Array(count), rate: 0, lag: 0, source: 'measured' };
+  let slot = 0;
+  let largest = 0;
+  for (const { name, partitions, demand } of topics) {
+    const figures = context.measured.topics.get(name);
+    const { rate, source } = rateOf(demand, figures?.produceRate, basis, peak);
+    if (rate > largest) [largest, load.source] = [rate, source];
+    load.rate += rate;
+    // The measured traffic falls where it does now, unless the partitions are changing; the rest falls evenly.
+    const spread = figures && !figures.widened && figures.partitions.length === partitions ? figures : undefined;
+    const whole = spread?.meanRate ?? 0;
+    const factor = whole > 0 ? Math.min(rate / whole, rate === demand.declared ? 1 : Infinity) : 0;
+    const even = (rate - whole * factor) / partitions;
+    for (let partition = 0; partition < partitions; partition++) {
+      const own = figures?.partitions[partition];
+      load.rates[slot + partition] = even + (own?.meanRate ?? 0) * factor;
+      // An old backlog stays in its old partitions. No pod can help a stuck one.
+      if (basis !== 'declared' && own?.lag && !own.stuck) load.lag += load.lags[slot + partition] = own.lag;
+    }
+    slot += partitions;
+  }
+  return load;
+}
+
+function rateOf(demand: Demand, recent: number | undefined, basis: Basis, peak: Occurrence | undefined): Evidence {
+  if (basis === 'declared') return highest({ rate: demand.declared, source: 'declared' }, inPeak(demand.base, peak));
+  const mean = demandIn(demand, peak);
+  return basis === 'mean' ? mean : highest(mean, { rate: recent ?? 0, source: 'in the last minute' });
+}
+
+/** The load with more traffic, spread evenly. */
+export function withMore(load: GroupLoad, rate: number): GroupLoad {
+  if (rate <= 0) return load;
+  return { ...load, rates: load.rates.map((own) => own + rate / load.rates.length), rate: load.rate + rate };
+}

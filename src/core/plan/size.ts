@@ -1,0 +1,178 @@
+import { REPLICAS_ANNOTATION } from '../../api/pipeline.js';
+import { formatDuration } from '../../api/units.js';
+import { WINDOWS } from '../measure/windows.js';
+import type { Workload } from '../observation.js';
+import { outcomeOf, smallestFor, type Speeds } from './assignor.js';
+import { type Context, type Profile, sinkOf } from './context.js';
+import { type Basis, type GroupLoad, type GroupTopic, loadOf, withMore } from './load.js';
+import { needOf } from './settings.js';
+import { type Bounds, isExact, sameShape, type Shape, shapesOf, threadsOf, type Width } from './shapes.js';
+
+/** A group grows once its lag is this much of `maxLag`; the rest is time for new pods to start. */
+const GROW_AT = 0.6;
+
+export interface Group {
+  name: string;
+  topics: GroupTopic[];
+  width: Width;
+  profile: Profile;
+  speeds: Speeds;
+  /** With the 5-minute rates. */
+  load: GroupLoad;
+  pin?: number | 'keep';
+}
+
+export interface Size extends Shape {
+  /** The load that it was chosen for. */
+  load: GroupLoad;
+  /** What set it off or holds it, beyond the arithmetic. */
+  why?: string;
+  /** It is not ours to change now, so `maxPods` takes nothing from it. */
+  fixed?: boolean;
+}
+
+export const presentOf = (workload: Workload): Shape => ({
+  replicas: workload.pausedFrom ?? workload.replicas,
+  threadsPerPod: workload.threadsPerPod,
+});
+
+/** Chooses a group's pods and threads, with no more pods than `most`. */
+export function sizeOf(group: Group, context: Context, most = Infinity): Size {
+  const { name, profile, load, speeds, width } = group;
+  const bounds = { ...profile, maxReplicas: Math.min(profile.maxReplicas, most) };
+  const workload = context.observation.workloads.get(name);
+  const imposed = imposedSize(group, workload, bounds, context);
+  if (imposed) return { ...imposed, load, fixed: true };
+
+  const shapes = shapesOf(width, bounds);
+  if (!workload) return { ...smallestFor(shapes, load, speeds).shape, load };
+  const present = presentOf(workload);
+  const index = shapes.findIndex((shape) => sameShape(shape, present));
+  if (index < 0 || !hasSameTopics(group, workload)) {
+    // Its pods are replaced anyway. Fewer of them is a shrink like any other, and waits its turn.
+    const asMany = shapes.findIndex((shape) => shape.replicas >= present.replicas);
+    const first = asMany >= 0 ? asMany : shapes.findLastIndex((shape) => isExact(shape, width));
+    return { ...smallestFor(shapes.slice(first < 0 ? -1 : first), load, speeds).shape, load };
+  }
+  const ladder = { present, larger: shapes.slice(index), smaller: shapes.slice(0, index + 1) };
+  const settled = workload.rolledOut && context.observation.groups.get(name)?.state === 'Stable';
+  return (
+    (settled ? growForLag(group, ladder, context) : undefined) ??
+    growForDeclared(group, ladder, context) ??
+    (settled ? shrink(group, ladder, context) : undefined) ?? { ...present, load }
+  );
+}
+
+function hasSameTopics({ topics }: Group, workload: Workload): boolean {
+  const listed = new Set(workload.topics);
+  return topics.length === listed.size && topics.every(({ name }) => listed.has(name));
+}
+
+/** A size that someone else, a pin or a fault decides. */
+function imposedSize(group: Group, workload: Workload | undefined, bounds: Bounds, context: Context) {
+  const { name, pin, topics } = group;
+  const present = workload && presentOf(workload);
+  if (workload?.scaledBy) return { ...presentOf(workload), why: `${workload.scaledBy} scales it` };
+  if (typeof pin === 'number')
+    return { ...pinned(group, pin, present), why: `the annotation ${REPLICAS_ANNOTATION} pins it` };
+  if (!present) return undefined;
+  if (pin === 'keep') return { ...present, why: `its entry in ${REPLICAS_ANNOTATION} cannot be read` };
+  if (!isWithin(present, bounds)) return undefined;
+  const sink = sinkOf(context, name);
+  if (sink) return { ...present, why: `held while the output is ${sink}` };
+  const gone = topics.find((topic) => context.listers.has(topic.name) && !context.observation.topics.has(topic.name));
+  return gone && { ...present, why: `held while the topic ${gone.name} is missing` };
+}
+
+/** An edit of the bounds goes ahead whatever holds the group. */
+const isWithin = ({ replicas, threadsPerPod }: Shape, bounds: Bounds) =>
+  replicas >= bounds.minReplicas &&
+  replicas <= bounds.maxReplicas &&
+  threadsPerPod >= 1 &&
+  (bounds.threadsPerPod === undefined
+    ? threadsPerPod <= bounds.maxThreadsPerPod
+    : threadsPerPod === bounds.threadsPerPod);
+
+function pinned({ width, profile, load, speeds }: Group, replicas: number, present: Shape | undefined): Shape {
+  if (present?.threadsPerPod && (replicas === 0 || replicas === present.replicas))
+    return { replicas, threadsPerPod: present.threadsPerPod };
+  const count = Math.max(1, replicas);
+  const shapes = shapesOf(width, { ...profile, minReplicas: count, maxReplicas: count });
+  return { replicas, threadsPerPod: smallestFor(shapes, load, speeds).shape.threadsPerPod };
+}
+
+/** Both lists hold the present size. */
+interface Ladder {
+  present: Shape;
+  larger: Shape[];
+  smaller: Shape[];
+}
+
+const loadBy = (basis: Basis, { topics }: Group, context: Context) => loadOf(topics, basis, context.peakDue, context);
+
+function growForDeclared(group: Group, { present, larger }: Ladder, context: Context): Size | undefined {
+  if (!context.peakDue && group.topics.every(({ demand }) => demand.declared === 0)) return undefined;
+  const load = loadBy('declared', group, context);
+  const { shape } = smallestFor(larger, load, group.speeds);
+  return sameShape(shape, present) ? undefined : { ...shape, load };
+}
+
+function growForLag(group: Group, { present, larger }: Ladder, context: Context): Size | undefined {
+  const { name, speeds, profile, topics } = group;
+  const { measured, timing } = context;
+  const figures = measured.groups.get(name);
+  if (figures?.produceRate === undefined || group.load.lag === 0) return undefined;
+  const able = Math.min(present.replicas * speeds.pod, threadsOf(present) * speeds.thread);
+  let behind = group.load.lag / able;
+  for (const topic of topics)
+    for (const { stuck, lagSeconds = 0 } of measured.topics.get(topic.name)?.partitions ?? [])
+      if (!stuck) behind = Math.max(behind, lagSeconds);
+  if (behind * 1000 <= GROW_AT * timing.scaled(profile.maxLag)) return undefined;
+
+  // What was committed tells the truth where the capacity is wrong, but only once a resize has left the window.
+  const proven = (figures.stableSeconds ?? 0) * 1000 >= timing.scaled(WINDOWS.recent);
+  const outrun = proven && risesUnstuck(group, context);
+  const rising = outrun || figures.produceRate > able;
+  const load = rising ? loadBy('recent', group, context) : group.load;
+  let { shape } = smallestFor(larger, load, speeds);
+  if (outrun && sameShape(shape, present)) shape = oneSizeUp(group, present, larger, load);
+  const why = `it is ${formatDuration(behind * 1000)} behind${rising ? ' and losing ground' : ''}`;
+  return sameShape(shape, present) ? undefined : { ...shape, load, why };
+}
+
+function risesUnstuck({ topics }: Group, { measured }: Context): boolean {
+  let gain = 0;
+  for (const topic of topics)
+    for (const { stuck, produceRate = 0, consumeRate = 0 } of measured.topics.get(topic.name)?.partitions ?? [])
+      if (!stuck) gain += produceRate - consumeRate;
+  return gain > 0;
+}
+
+/** The next size with more pods, unless the threads are what is short and it would give them no relief. */
+function oneSizeUp({ speeds }: Group, present: Shape, larger: Shape[], load: GroupLoad): Shape {
+  const threadsOnly = { ...speeds, pod: Infinity };
+  if (!outcomeOf(present, load, threadsOnly).fits && outcomeOf(present, load, speeds).drainSeconds === Infinity)
+    return present;
+  const next = larger.filter((shape) => shape.replicas > present.replicas);
+  return next.find((shape) => threadsOf(shape) >= threadsOf(present)) ?? next[0] ?? present;
+}
+
+function shrink(group: Group, { present, smaller }: Ladder, context: Context): Size | undefined {
+  const { name, profile, speeds, topics } = group;
+  const { measured, timing } = context;
+  const figures = measured.groups.get(name);
+  if (!figures?.lull || smaller[0]!.replicas === present.replicas) return undefined;
+  // A blocked output that its pods do not tell us of looks like this, and stopping one would lose its queue.
+  if (topics.some((topic) => measured.topics.get(topic.name)?.partitions.some(({ stuck }) => stuck))) return undefined;
+  const now = loadBy('recent', group, context);
+  const load = withMore(now, (figures.lull.need - needOf(now.rate, now.lag, profile, timing)) * profile.utilization);
+  // Busy workers are a fact, whatever capacity is assumed or declared.
+  const least = Math.min(figures.busyPods, present.replicas);
+  const { shape } = smallestFor(
+    smaller.filter(({ replicas }) => replicas >= least),
+    load,
+    speeds,
+  );
+  const why = `no more was needed for ${formatDuration(figures.lull.millis)}`;
+  return shape.replicas < present.replicas ? { ...shape, load, why } : undefined;
+}
