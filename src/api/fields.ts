@@ -1,7 +1,7 @@
 import { z } from 'zod';
 
 /** Stated limits; input past them is refused. */
-export const LIMITS = { topicRules: 10_000, topics: 10_000, groups: 100, rawText: 512 * 1024 };
+export const LIMITS = { topicRules: 10_000, topics: 10_000, groups: 100, rawText: 1280 * 1024 };
 
 export const cel = (...rules: { rule: string; message: string }[]) => ({ 'x-kubernetes-validations': rules });
 

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { canalStatus } from './canal-status.js';
+import { lifecycleStatus } from './lifecycle.js';
 
 /** Lists in status stop here, so that it stays small with thousands of topics. */
-export const STATUS_CAPS = { topics: 30, pending: 20, findings: 20 };
+export const STATUS_CAPS = { groups: 100, topics: 30, pending: 20, findings: 20 };
 
 const text = (description: string) => z.string().optional().describe(description);
 const whole = (description: string) => z.int().optional().describe(description);
@@ -67,7 +68,7 @@ export const statusSchema = z.object({
   conditions: z
     .array(condition)
     .optional()
-    .describe('Ready, Reconciling and Stalled say whether the spec is in force; KeepingUp speaks of lag.'),
+    .describe('Ready, Reconciling and Stalled: whether the spec is in force. Settled: no step is pending. KeepingUp: lag. Conflict: someone else manages a part.'),
   bottleneck: bottleneck.optional().describe('What limits the pipeline now.'),
   summary: z
     .object({
@@ -86,6 +87,7 @@ export const statusSchema = z.object({
     .describe('Steps not yet taken, each with what it waits for.'),
   findings: z.array(finding).optional().describe('What needs attention, the gravest first.'),
   canal: canalStatus.optional().describe("Canal's figures."),
+  lifecycle: lifecycleStatus.optional().describe('Which indices have the lifecycle policy.'),
   clusterId: text('The Kafka cluster that the offsets belong to.'),
   producerMaxMessageBytes: whole("The size limit for other producers, such as Filebeat's max_message_bytes."),
 });

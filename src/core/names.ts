@@ -62,6 +62,7 @@ export const RECORDS = {
   maxMessageSize: 'syncpipeline.dev/max-message-size',
   clusterId: 'syncpipeline.dev/cluster-id',
   inputs: 'syncpipeline.dev/inputs',
+  template: 'syncpipeline.dev/template',
   secrets: 'syncpipeline.dev/secrets',
   digest: 'syncpipeline.dev/digest',
 };

@@ -1,0 +1,68 @@
+import { parsePipeline } from '../api/parse.js';
+import type { Pipeline } from '../api/pipeline.js';
+import type { Status } from '../api/status.js';
+import { claimsTopics, keyOf, type Peer } from '../core/neighbours.js';
+import type { KubeObject } from '../core/objects.js';
+
+/** A SyncPipeline as the operator keeps it. */
+export interface Entry {
+  /** Enough to write its status and Events. */
+  object: KubeObject;
+  generation: number;
+  status?: Status;
+  /** Absent while its spec is not valid, for the reasons in `problem`. */
+  pipeline?: Pipeline;
+  problem?: string;
+}
+
+/** What a pass depends on in an object's metadata. */
+const signatureOf = ({ metadata: { uid, generation, annotations = {} } }: KubeObject) =>
+  JSON.stringify([uid, generation, Object.entries(annotations)]);
+
+export const isEdit = (before: Entry | undefined, after: Entry | undefined) =>
+  !before || !after || signatureOf(before.object) !== signatureOf(after.object);
+
+/** Parses a spec once for each edit, not for each write of its status. */
+export function entryOf(raw: KubeObject & { status?: Status }, before?: Entry): Entry {
+  const { name, namespace, uid, generation = 0, creationTimestamp, deletionTimestamp } = raw.metadata;
+  const ours = Object.entries(raw.metadata.annotations ?? {}).filter(([key]) => key.startsWith('syncpipeline.dev/'));
+  const annotations = Object.fromEntries(ours);
+  const metadata = { name, namespace, uid, generation, creationTimestamp, deletionTimestamp, annotations };
+  const entry = { object: { apiVersion: raw.apiVersion, kind: raw.kind, metadata }, generation, status: raw.status };
+  if (before && !isEdit(before, entry)) return { ...before, ...entry };
+  const parsed = parsePipeline({ ...raw, metadata, status: undefined });
+  if ('pipeline' in parsed) return { ...entry, pipeline: parsed.pipeline };
+  const problems = parsed.issues.slice(0, 5).map(({ field, message }) => `${field}: ${message}`);
+  return { ...entry, problem: problems.join('; ').slice(0, 2000) };
+}
+
+/** Finds the pipelines that may matter to one, without looking at all of them. */
+export class Directory {
+  readonly #peers = new Map<string, Peer>();
+  readonly #byGroupId = new Map<string, Set<Peer>>();
+  readonly #claimants = new Set<Peer>();
+
+  /** A pipeline whose spec has become invalid keeps its claims, since its pods run on. */
+  update(key: string, entry: Entry | undefined): void {
+    const known = this.#peers.get(key);
+    const pipeline = entry && (entry.pipeline ?? known?.pipeline);
+    if (known) {
+      const { groupId } = known.pipeline.spec.logstash;
+      this.#byGroupId.get(groupId)?.delete(known);
+      if (this.#byGroupId.get(groupId)?.size === 0) this.#byGroupId.delete(groupId);
+      this.#claimants.delete(known);
+      this.#peers.delete(key);
+    }
+    if (!pipeline) return;
+    const peer = { pipeline, clusterId: entry.status?.clusterId ?? known?.clusterId };
+    const { groupId } = pipeline.spec.logstash;
+    this.#peers.set(key, peer);
+    this.#byGroupId.set(groupId, (this.#byGroupId.get(groupId) ?? new Set<Peer>()).add(peer));
+    if (claimsTopics(pipeline)) this.#claimants.add(peer);
+  }
+
+  peersOf(pipeline: Pipeline): Peer[] {
+    const peers = new Set([...(this.#byGroupId.get(pipeline.spec.logstash.groupId) ?? []), ...this.#claimants]);
+    return [...peers].filter((peer) => keyOf(peer.pipeline) !== keyOf(pipeline));
+  }
+}

@@ -1,0 +1,132 @@
+import type { Logger } from 'pino';
+import type { Pipeline } from '../api/pipeline.js';
+import { decide, type Decision } from '../core/decide.js';
+import { type History, pastTimes } from '../core/measure/index.js';
+import { derivedSecretName } from '../core/render/kafka-security.js';
+import { childMetadata } from '../core/render/meta.js';
+import type { Moment, Progress } from '../core/status/conditions.js';
+import { blindStatus, statusOf } from '../core/status/index.js';
+import { heldBy } from '../core/status/progress.js';
+import type { Timing } from '../core/timing.js';
+import { act } from '../io/act.js';
+import type { Kube } from '../io/kube/index.js';
+import type { Lookups } from '../io/lookups.js';
+import { observe, type Observed, type Sources } from '../io/observe.js';
+import type { Entry } from './directory.js';
+import { failureOf, isConflict } from './failures.js';
+import { Reporter } from './reporter.js';
+import { SavedHistory } from './saved-history.js';
+import type { Watches } from './watches.js';
+
+export interface Tools {
+  kube: Kube;
+  watches: Watches;
+  lookups: Lookups;
+  sources: Sources;
+  timing: Timing;
+  log: Logger;
+}
+
+/** When to look again: after a write, while a step waits, or at the next sample. */
+export type Pace = 'now' | 'soon' | 'settled';
+
+/** Passes that write are followed at once by another, which reports. More than these in a row would be a fight. */
+const QUICK_PASSES = 4;
+
+/** The passes of one SyncPipeline, and what is kept between them. Losing all of it loses no record. */
+export class Passes {
+  readonly reporter: Reporter;
+  readonly #saved: SavedHistory;
+  #kept?: { history: History; memory?: Decision['memory'] };
+  #quickPasses = 0;
+
+  constructor(
+    readonly uid: string | undefined,
+    private readonly tools: Tools,
+  ) {
+    this.reporter = new Reporter(tools);
+    this.#saved = new SavedHistory(tools);
+  }
+
+  /** Observes, decides, acts and reports. A failure shows in status, and is then thrown for the queue's backoff. */
+  async run(entry: Entry): Promise<Pace | undefined> {
+    const { pipeline, problem = '' } = entry;
+    const moment = (): Moment => ({ previous: entry.status, generation: entry.generation, now: Date.now() });
+    if (!pipeline) {
+      const invalid: Progress = { state: 'Stalled', reason: 'InvalidSpec', message: problem };
+      await this.reporter.report(entry, blindStatus(invalid, moment()));
+      return undefined;
+    }
+
+    const seen = await this.#decide(entry, pipeline).catch(async (error: unknown) => {
+      await this.reporter.report(entry, blindStatus(failureOf(error), moment()));
+      throw error;
+    });
+    const { observation, decision } = seen;
+    const outcome = { pipeline, observation, decision };
+    const acts = heldBy(pipeline) === undefined;
+    try {
+      if (acts) await this.#act(entry, pipeline, seen);
+    } catch (error) {
+      if (!isConflict(error)) {
+        await this.reporter.report(entry, statusOf({ ...outcome, failure: failureOf(error) }, moment()));
+        throw error;
+      }
+    }
+
+    const busy = acts && decision.steps.steps.length > 0;
+    this.#quickPasses = busy ? this.#quickPasses + 1 : 0;
+    if (busy && this.#quickPasses <= QUICK_PASSES) return 'now';
+    await this.reporter.report(entry, statusOf(outcome, moment()));
+    if (acts) await this.#saved.save(pipeline, decision.history);
+    return busy || (acts && decision.steps.pending.length > 0) ? 'soon' : 'settled';
+  }
+
+  /** From the caches; but a write that cannot be undone, or that moves a topic, is decided again without them. */
+  async #decide(entry: Entry, pipeline: Pipeline): Promise<Observed & { decision: Decision }> {
+    const { sources, timing } = this.tools;
+    const kept = (this.#kept ??= { history: await this.#saved.load(pipeline) });
+    const look = async (plannedGroups?: string[]) => {
+      const observed = await observe(sources, pipeline, {
+        thorough: plannedGroups !== undefined,
+        readOnly: heldBy(pipeline) !== undefined,
+        past: pastTimes(kept.history, Date.now(), timing),
+        plannedGroups,
+      });
+      observed.observation.statusClusterId = entry.status?.clusterId;
+      return { ...observed, decision: decide({ ...kept, pipeline, observation: observed.observation, timing }) };
+    };
+
+    let seen = await look();
+    const checked = new Set<string>();
+    // A plan that gains a group must be checked again, for that group's permissions.
+    const isChecked = ({ plan }: Decision) => plan.groups.every(({ name }) => checked.has(name));
+    while (seen.observation.thorough ? !isChecked(seen.decision) : seen.decision.steps.wantsThorough) {
+      for (const { name } of seen.decision.plan.groups) checked.add(name);
+      seen = await look([...checked]);
+    }
+    this.#kept = { history: seen.decision.history, memory: seen.decision.memory };
+    return seen;
+  }
+
+  async #act(entry: Entry, pipeline: Pipeline, { decision, kafka, credentials }: Observed & { decision: Decision }) {
+    const { kube, watches } = this.tools;
+    await this.#applyDerivedSecret(pipeline, credentials.derived);
+    for (const step of decision.steps.steps) {
+      await act(step, { kafka, kube, namespace: pipeline.metadata.namespace, cache: watches });
+      await this.reporter.tell(entry, step.changes);
+    }
+  }
+
+  /** Credentials in the forms that Java reads. They stay out of the core, whose steps are shown to users. */
+  async #applyDerivedSecret(pipeline: Pipeline, data: Record<string, string> = {}): Promise<void> {
+    const { kube, lookups } = this.tools;
+    const entries = Object.entries(data);
+    if (entries.length === 0) return;
+    const metadata = childMetadata(pipeline, derivedSecretName(pipeline), 'credentials');
+    const present = await lookups.secret(pipeline.metadata.namespace, metadata.name);
+    if (entries.every(([key, value]) => present?.data[key]?.toString('base64') === value)) return;
+    await kube.apply({ apiVersion: 'v1', kind: 'Secret', metadata, data });
+    await lookups.secret(pipeline.metadata.namespace, metadata.name, true);
+  }
+}

@@ -1,0 +1,49 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Logger } from 'pino';
+import type { Status } from '../api/status.js';
+import { keyOf } from '../core/neighbours.js';
+import { essenceOf, newsOf } from '../core/status/news.js';
+import type { Change } from '../core/step.js';
+import type { Timing } from '../core/timing.js';
+import type { Kube } from '../io/kube/index.js';
+import type { Entry } from './directory.js';
+import type { Watches } from './watches.js';
+
+const MOST_EVENTS = 12;
+
+/** Tells the user what one pipeline does, through its status and Events. */
+export class Reporter {
+  /** The newest status, whose figures may be ahead of the written one's. */
+  latest?: Status;
+  #writtenAt = -Infinity;
+
+  constructor(private readonly tools: { kube: Kube; watches: Watches; timing: Timing; log: Logger }) {}
+
+  /** An Event that cannot be written stops nothing; the log has it too. */
+  async tell({ object }: Entry, changes: Change[]): Promise<void> {
+    const { kube, log } = this.tools;
+    const pipeline = keyOf(object);
+    for (const { reason, message, warning } of changes) log[warning ? 'warn' : 'info']({ pipeline, reason }, message);
+    const rest = changes.slice(MOST_EVENTS);
+    const summary = rest[0] && { ...rest[0], message: `and ${rest.length} more, which the operator's log gives` };
+    for (const { reason, message, warning } of [...changes.slice(0, MOST_EVENTS), ...(summary ? [summary] : [])])
+      await kube
+        .event(object, { type: warning ? 'Warning' : 'Normal', reason, message: message.slice(0, 2000) })
+        .catch((error: Error) => log.warn({ pipeline, error: error.message }, 'cannot write an Event'));
+  }
+
+  async report(entry: Entry, computed: Status): Promise<void> {
+    const { kube, watches, timing } = this.tools;
+    // As it reads back: without the fields that are undefined.
+    const status = (this.latest = JSON.parse(JSON.stringify(computed)) as Status);
+    if (isDeepStrictEqual(status, entry.status)) return;
+    const figuresDue = performance.now() - this.#writtenAt >= timing.statusFigures;
+    if (!figuresDue && essenceOf(status) === essenceOf(entry.status)) return;
+    const { apiVersion, kind, metadata } = entry.object;
+    // Events first, so that whoever sees a condition finds its Event.
+    await this.tell(entry, newsOf(entry.status, status));
+    const { name, namespace } = metadata;
+    watches.note(await kube.applyStatus({ apiVersion, kind, metadata: { name, namespace }, status }));
+    this.#writtenAt = performance.now();
+  }
+}

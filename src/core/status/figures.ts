@@ -1,0 +1,56 @@
+import type { Spec } from '../../api/pipeline.js';
+import { type GroupStatus, type Status, STATUS_CAPS } from '../../api/status.js';
+import { formatCount, formatRate } from '../../api/units.js';
+import { type Measured, totalsOf } from '../measure/index.js';
+import type { Observation } from '../observation.js';
+import type { Capacity, GroupPlan, Plan } from '../plan/types.js';
+import { MAX_BYTES } from '../steps/topic-config.js';
+
+const known = <T>(value: number | undefined, format: (value: number) => T) =>
+  value !== undefined && Number.isFinite(value) ? format(value) : undefined;
+const rounded = (value: number) => Math.min(Math.round(Number(value.toPrecision(3))), Number.MAX_SAFE_INTEGER);
+const capacityText = ({ perSecond, source }: Capacity) => `${formatRate(perSecond)} (${source})`;
+
+export function groupStatus(group: GroupPlan, observation: Observation, measured: Measured): GroupStatus {
+  const { name, groupId, topics, partitions, replicas, threadsPerPod, reason } = group;
+  const figures = totalsOf(measured, topics);
+  const state = observation.groups.get(name);
+  return {
+    ...{ name, groupId, partitions, replicas, threadsPerPod, reason },
+    topics: topics.slice(0, STATUS_CAPS.topics),
+    topicCount: topics.length,
+    members: state?.state === 'Opaque' ? undefined : (state?.members.length ?? 0),
+    produceRate: known(figures.produceRate, formatRate),
+    consumeRate: known(figures.consumeRate, formatRate),
+    threadRate: capacityText(group.threadRate),
+    podRate: capacityText(group.podRate),
+    lag: known(figures.lag, rounded),
+    lagSeconds: known(figures.lagSeconds, rounded),
+    drainSeconds: known(figures.drainSeconds, rounded),
+  };
+}
+
+export function summaryOf(plan: Plan, { workloads }: Observation, measured: Measured): Status['summary'] {
+  const figures = totalsOf(
+    measured,
+    plan.topics.map(({ name }) => name).filter((name) => measured.topics.has(name)),
+  );
+  const ready = [...workloads.values()].reduce((sum, { readyReplicas }) => sum + readyReplicas, 0);
+  return {
+    groups: plan.groups.length,
+    pods: `${ready}/${plan.groups.reduce((sum, { replicas }) => sum + replicas, 0)}`,
+    in: known(figures.produceRate, formatRate),
+    out: known(figures.consumeRate, formatRate),
+    lag: known(figures.lag, formatCount),
+  };
+}
+
+/** The largest record that every topic takes now, so that a producer is never told a size too early. */
+export function producerLimit({ maxMessageSize }: Spec, { topics }: Observation): number | undefined {
+  if (maxMessageSize === undefined || topics.size === 0) return undefined;
+  const least = [...topics.values()].reduce(
+    (min, { config }) => Math.min(min, Number(config[MAX_BYTES])),
+    maxMessageSize,
+  );
+  return known(least, Math.floor);
+}

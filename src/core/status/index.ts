@@ -1,0 +1,120 @@
+import type { Pipeline } from '../../api/pipeline.js';
+import { type Status, STATUS_CAPS } from '../../api/status.js';
+import type { Decision } from '../decide.js';
+import { type Finding, plural } from '../finding.js';
+import type { Observation } from '../observation.js';
+import type { Change, Pending } from '../step.js';
+import { recordedClusterId } from '../steps/index.js';
+import { route } from '../steps/route.js';
+import { conditionsOf, type Moment, type Progress, type Verdict } from './conditions.js';
+import { groupStatus, producerLimit, summaryOf } from './figures.js';
+import { heldBy, progressOf, rollouts, waitingText } from './progress.js';
+
+export interface Outcome {
+  pipeline: Pipeline;
+  observation: Observation;
+  decision: Decision;
+  /** From work that runs beside the pass. */
+  moreFindings?: Finding[];
+  /** A write that failed. */
+  failure?: Progress;
+}
+
+const GRAVITY = { error: 0, warning: 1, info: 2 };
+
+/** Findings that name someone else who manages a thing that we would. */
+const CONFLICTS = new Set([
+  'GroupIdTaken',
+  'StrangersInGroup',
+  'ScaledByAnother',
+  'TopicConfigConflict',
+  'TopicManagedByStrimzi',
+]);
+
+/** Every finding of a decision, the gravest first. */
+export function findingsOf({ steps, plan, diagnosis }: Decision, more: Finding[] = []): Finding[] {
+  const all = [...steps.findings, ...plan.findings, ...diagnosis.findings, ...more];
+  const distinct = [...new Map(all.map((finding) => [finding.message, finding])).values()];
+  return distinct.sort((a, b) => Number(!a.stalls) - Number(!b.stalls) || GRAVITY[a.severity] - GRAVITY[b.severity]);
+}
+
+function pendingOf({ pipeline, observation, decision, failure }: Outcome): Pending[] {
+  const held = heldBy(pipeline);
+  const waiting = (changes: Change[], waitingFor: string) =>
+    changes.map(({ message }) => ({ step: message, waitingFor }));
+  if (held) return waiting(route(pipeline, decision.plan, observation), held);
+  const { steps, pending } = decision.steps;
+  const changes = steps.flatMap((step) => step.changes);
+  const underWay = steps.length > 0 && changes.length === 0 ? [{ reason: '', message: 'update our objects' }] : changes;
+  return [
+    ...waiting(underWay, failure ? 'a failed write to succeed' : 'the next pass'),
+    ...pending,
+    ...rollouts(observation),
+  ];
+}
+
+function capped(pending: Pending[]): Pending[] {
+  const rest = pending.length - STATUS_CAPS.pending;
+  if (rest <= 0) return pending;
+  return [...pending.slice(0, STATUS_CAPS.pending), { step: plural(rest, 'more step'), waitingFor: 'those above' }];
+}
+
+export function statusOf(outcome: Outcome, moment: Moment): Status {
+  const { pipeline, observation, decision, failure } = outcome;
+  const { plan, measured, diagnosis } = decision;
+  const findings = findingsOf(decision, outcome.moreFindings);
+  const pending = pendingOf(outcome);
+  const progress = failure ?? progressOf({ pipeline, observation, pending, findings }, moment);
+  const conflicts = findings.filter(({ code }) => CONFLICTS.has(code));
+  const conflict: Verdict | undefined = conflicts[0] && {
+    status: 'True',
+    reason: conflicts[0].code,
+    message: conflicts
+      .slice(0, 3)
+      .map(({ message }) => message)
+      .join(' '),
+  };
+  const settled: Verdict =
+    pending.length > 0 || progress.state !== 'Ready'
+      ? { status: 'False', reason: 'StepsPending', message: pending.length > 0 ? waitingText(pending) : 'See Ready.' }
+      : { status: 'True', reason: 'AsPlanned', message: 'Topics and pods are as planned.' };
+  return {
+    observedGeneration: moment.generation,
+    conditions: conditionsOf(
+      progress,
+      { Settled: settled, KeepingUp: diagnosis.keepingUp, Conflict: conflict },
+      moment,
+    ),
+    bottleneck: diagnosis.bottleneck,
+    summary: summaryOf(plan, observation, measured),
+    groups: plan.groups.slice(0, STATUS_CAPS.groups).map((group) => groupStatus(group, observation, measured)),
+    pending: capped(pending),
+    findings: findings
+      .slice(0, STATUS_CAPS.findings)
+      .map(({ code, severity, message }) => ({ code, severity, message })),
+    clusterId: recordedClusterId(observation) ?? observation.clusterId,
+    producerMaxMessageBytes: producerLimit(pipeline.spec, observation),
+  };
+}
+
+/** When nothing could be observed: the last plan stays, and every figure goes, as it is no longer known. */
+export function blindStatus(failure: Progress, moment: Moment): Status {
+  const { previous } = moment;
+  const unknown: Verdict = {
+    status: 'Unknown',
+    reason: failure.reason,
+    message: 'Nothing could be measured; see Ready.',
+  };
+  return {
+    observedGeneration: moment.generation,
+    conditions: conditionsOf(failure, { Settled: unknown, KeepingUp: unknown }, moment),
+    bottleneck: { stage: 'Unknown', message: unknown.message },
+    summary: previous?.summary && { groups: previous.summary.groups, pods: previous.summary.pods },
+    groups: previous?.groups?.map(
+      ({ name, groupId, topics, topicCount, partitions, replicas, threadsPerPod, reason }) => {
+        return { name, groupId, topics, topicCount, partitions, replicas, threadsPerPod, reason };
+      },
+    ),
+    clusterId: previous?.clusterId,
+  };
+}

@@ -1,0 +1,76 @@
+import { formatCount } from '../../api/units.js';
+import { listOf, plural } from '../finding.js';
+import type { Observation, TopicState } from '../observation.js';
+import type { GroupPlan, TopicPlan } from '../plan/types.js';
+import type { Change } from '../step.js';
+
+/** The sentences of Events, which `plan` also shows in advance. */
+
+export const change = (reason: string, message: string): Change => ({ reason, message });
+
+/** Topic names by the sentence that they share. */
+export function alike(lines: Iterable<readonly [topic: string, sentence: string]>): [string, string][] {
+  const topics = new Map<string, string[]>();
+  for (const [topic, sentence] of lines) {
+    if (!topics.has(sentence)) topics.set(sentence, []);
+    topics.get(sentence)?.push(topic);
+  }
+  return [...topics].map(([sentence, names]) => [listOf(names), sentence]);
+}
+
+const perTopic = (reason: string, lines: (readonly [string, string])[]) =>
+  alike(lines).map(([topics, sentence]) => change(reason, `${topics}: ${sentence}`));
+
+export const created = (topics: TopicPlan[]) =>
+  perTopic(
+    'TopicCreated',
+    topics.map((t) => [t.name, `new, with ${plural(t.partitions, 'partition')}: ${t.partitionsReason}`]),
+  );
+
+export const grown = (topics: TopicPlan[], observation: Observation) =>
+  perTopic(
+    'PartitionsAdded',
+    topics.map((t) => [
+      t.name,
+      `${observation.topics.get(t.name)?.end.length} → ${t.partitions} partitions: ${t.partitionsReason}`,
+    ]),
+  );
+
+export const configured = (topics: { name: string; config: Record<string, string> }[], observation: Observation) =>
+  perTopic(
+    'TopicConfigured',
+    topics.map(({ name, config }) => [
+      name,
+      Object.entries(config)
+        .map(([key, value]) => `${key} ${observation.topics.get(name)?.config[key] ?? 'unset'} → ${value}`)
+        .join(', '),
+    ]),
+  );
+
+export const moved = (reason: string, topics: TopicPlan[], verb: (topic: TopicPlan) => string) =>
+  perTopic(
+    reason,
+    topics.map((topic) => [topic.name, `${verb(topic)}: ${topic.groupReason}`]),
+  );
+
+interface Size {
+  replicas: number;
+  threadsPerPod: number;
+}
+
+export const sizeText = ({ replicas, threadsPerPod }: Size) =>
+  `${plural(replicas, 'pod')} × ${plural(threadsPerPod, 'thread')}`;
+
+export const sameSize = (a: Size, b: Size) => a.replicas === b.replicas && a.threadsPerPod === b.threadsPerPod;
+
+export const started = (group: GroupPlan, topics: string[]) =>
+  change('GroupStarted', `${group.name}: ${sizeText(group)} for ${listOf(topics)}: ${group.reason}`);
+
+export const resized = (group: GroupPlan, before: Size) =>
+  change('GroupResized', `${group.name}: ${sizeText(before)} → ${sizeText(group)}: ${group.reason}`);
+
+/** Records from `offsets` to the end of the log. */
+export const recordsFrom = (topic: TopicState, offsets: bigint[]) =>
+  topic.end.reduce((sum, end, partition) => sum + Math.max(0, Number(end - (offsets[partition] ?? end))), 0);
+
+export const records = (count: number) => `${formatCount(count)} record${count === 1 ? '' : 's'}`;

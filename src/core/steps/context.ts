@@ -1,0 +1,48 @@
+import type { Pipeline } from '../../api/pipeline.js';
+import type { Finding } from '../finding.js';
+import type { Manifest } from '../objects.js';
+import type { Observation } from '../observation.js';
+import type { Plan } from '../plan/types.js';
+import { sealOf } from '../render/meta.js';
+import type { Change, Steps } from '../step.js';
+import type { Timing } from '../timing.js';
+
+export interface StepsInput {
+  pipeline: Pipeline;
+  observation: Observation;
+  plan: Plan;
+  timing: Timing;
+  /** Whether every topic has a measured rate. */
+  ratesKnown: boolean;
+  /** Groups whose output is failing: stopping one of their pods loses its queue. */
+  failingSinks: ReadonlySet<string>;
+}
+
+/** The input, and the result as each rule adds to it. */
+export interface Context extends StepsInput {
+  out: Steps;
+}
+
+export function stall({ out }: Context, found: Finding): void {
+  out.findings.push({ ...found, stalls: true });
+}
+
+export function wait({ out }: Context, step: string, waitingFor: string): void {
+  out.pending.push({ step, waitingFor });
+}
+
+/** False, asking for one, unless the observation is thorough. */
+export function isThorough({ observation, out }: Context): boolean {
+  if (!observation.thorough) out.wantsThorough = true;
+  return observation.thorough;
+}
+
+export function isApplied({ observation }: Context, object: Manifest): boolean {
+  const child = observation.children.find(({ kind, name }) => kind === object.kind && name === object.metadata.name);
+  return child?.digest !== undefined && child.digest === sealOf(object);
+}
+
+/** Applies a sealed object unless it is there already. */
+export function ensure(context: Context, object: Manifest, changes: Change[] = []): void {
+  if (!isApplied(context, object)) context.out.steps.push({ action: 'apply', object, changes });
+}

@@ -1,0 +1,48 @@
+import { finding, listOf } from '../finding.js';
+import type { Observation } from '../observation.js';
+import { hasCommits } from '../offsets.js';
+import type { TopicPlan } from '../plan/types.js';
+import { change, records, recordsFrom } from './changes.js';
+import { type Context, isThorough, stall } from './context.js';
+
+/** Nothing of ours has read yet. Pods that have not committed so far read from the start, which is safe. */
+export const isFirstStart = (observation: Observation) =>
+  !hasCommits(observation) &&
+  ![...observation.groups.values()].some(({ state }) => state !== 'Empty') &&
+  ![...observation.workloads.values()].some(({ target }) => !target);
+
+/** Commits the start of every topic to `groupId`, which must come before any pod or split. */
+export function firstStart(context: Context, justCreated: TopicPlan[]): void {
+  const { observation, pipeline, plan } = context;
+  const { groupId, startFrom } = pipeline.spec.logstash;
+  const topics = plan.topics.flatMap(({ name }) => observation.topics.get(name) ?? []);
+  const stored = topics.reduce((sum, topic) => sum + recordsFrom(topic, topic.start), 0);
+  const fromStart = stored === 0 || startFrom === 'Earliest';
+  if (!fromStart && !isThorough(context)) return;
+  if (!fromStart && startFrom === undefined) {
+    const readers = [...new Set(topics.flatMap(({ otherReaders }) => otherReaders ?? []))].sort();
+    const hint =
+      readers.length > 0 ? `These groups do: ${listOf(readers, 10)}; if one is yours, use it as groupId` : '';
+    const message =
+      `The topics hold ${records(stored)}, and group ${groupId} has no offsets on them. ${hint || 'Nor has any other'}. ` +
+      `Set logstash.startFrom to Earliest (index them all), Latest (from this pipeline's creation) or a time.`;
+    return stall(context, finding('StartFromNeeded', 'warning', message));
+  }
+
+  const offsets = new Map<string, bigint[]>();
+  let toRead = 0;
+  for (const topic of topics) {
+    const start = fromStart ? topic.start : topic.startOffsets;
+    if (!start) return;
+    offsets.set(topic.name, start);
+    toRead += recordsFrom(topic, start);
+  }
+  // In this same pass, or a quick producer would leave a new topic waiting for `startFrom`.
+  for (const { name, partitions } of justCreated) offsets.set(name, Array<bigint>(partitions).fill(0n));
+  if (offsets.size === 0) return;
+  const message =
+    stored === 0
+      ? `group ${groupId} starts at the beginning, as the topics hold no records`
+      : `group ${groupId} starts from ${startFrom}: ${records(toRead)} to read, of ${records(stored)} stored`;
+  context.out.steps.push({ action: 'commit', groupId, offsets, changes: [change('StartCommitted', message)] });
+}

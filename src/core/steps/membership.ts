@@ -1,0 +1,112 @@
+import { listOf } from '../finding.js';
+import { groupIdOf } from '../names.js';
+import type { TopicState } from '../observation.js';
+import type { TopicPlan } from '../plan/types.js';
+import type { Change, Step } from '../step.js';
+import { matcherOf } from '../topics.js';
+import { alike, change, moved, records, recordsFrom } from './changes.js';
+import { type Context, isThorough, wait } from './context.js';
+import type { Moves } from './moves.js';
+import { furthestOf } from '../offsets.js';
+
+/** The topics that one group may list after this pass, and what must happen for that. */
+export interface Membership {
+  topics: string[];
+  /** It must be at zero pods, for offsets that it is to take. */
+  paused: boolean;
+  /** To be made before the group lists `topics`. */
+  commit?: Step;
+  changes: Change[];
+}
+
+const NEW_MATCH_BATCH = 60_000;
+
+export function membershipOf(context: Context, moves: Moves, group: string, plans: Map<string, TopicPlan>): Membership {
+  const listed = context.observation.workloads.get(group)?.topics ?? [];
+  const waits: [topic: string, step: string, waitingFor: string][] = [];
+  const { kept, changes } = drop(context, moves, group, listed, { plans, waits });
+  const added = add(context, moves, group, new Set(listed), { plans, waits });
+  for (const [topics, sentence] of alike(waits.map(([topic, ...rest]) => [topic, rest.join('\n')]))) {
+    const [step = '', waitingFor = ''] = sentence.split('\n');
+    wait(context, `${topics}: ${step}`, waitingFor);
+  }
+  return { ...added, topics: [...kept, ...added.topics].sort(), changes: [...changes, ...added.changes] };
+}
+
+interface Work {
+  plans: Map<string, TopicPlan>;
+  waits: [topic: string, step: string, waitingFor: string][];
+}
+
+function drop(context: Context, moves: Moves, group: string, listed: string[], { plans, waits }: Work) {
+  const { observation, pipeline } = context;
+  const leaving: TopicPlan[] = [];
+  const removed: string[] = [];
+  const kept = listed.filter((name) => {
+    const plan = plans.get(name);
+    const topic = observation.topics.get(name);
+    if (!matcherOf(pipeline.spec).ruleOf(name)) return !removed.push(name);
+    if (!topic || plan?.group === undefined || plan.group === group || !isThorough(context)) return true;
+    const waitingFor = moves.beforeDrop(topic, group, plan.group);
+    if (waitingFor) waits.push([name, `move from ${group} to ${plan.group}`, waitingFor]);
+    else leaving.push(plan);
+    return waitingFor !== undefined;
+  });
+  const changes = moved('MoveStarted', leaving, (topic) => `leaves group ${group} for ${topic.group}`);
+  if (removed.length > 0)
+    changes.push(change('TopicRemoved', `${listOf(removed)}: no longer in the spec; group ${group} keeps its offsets`));
+  return { kept, changes };
+}
+
+/** Each new topic costs a rollout, so those that a pattern finds wait until the last one is a minute old. */
+function batchesNewMatches({ observation, timing }: Context, group: string): boolean {
+  const since = observation.now - timing.scaled(NEW_MATCH_BATCH);
+  return observation.pods.some((pod) => pod.group === group && (pod.createdAt ?? 0) > since);
+}
+
+function add(context: Context, moves: Moves, group: string, listed: Set<string>, { plans, waits }: Work): Membership {
+  const { observation, pipeline, plan } = context;
+  const workload = observation.workloads.get(group);
+  const incoming = (plan.groups.find(({ name }) => name === group)?.topics ?? [])
+    .filter((name) => !listed.has(name))
+    .flatMap((name) => observation.topics.get(name) ?? []);
+  if (incoming.length === 0) return { topics: [], paused: false, changes: [] };
+  if (moves.hasOthers(group) && !isThorough(context))
+    return { topics: [], paused: workload?.pausedFrom !== undefined, changes: [] };
+
+  const ready: TopicState[] = [];
+  const offsets = new Map<string, (bigint | undefined)[]>();
+  let paused = false;
+  const join = `join group ${group}`;
+  for (const topic of incoming) {
+    let waitingFor = moves.beforeAdd(topic, group);
+    const copy = waitingFor ? undefined : moves.offsetsToCopy(topic, group);
+    if (copy) {
+      const cannotPause = (workload?.replicas ?? 0) > 0 ? moves.beforePause(group) : undefined;
+      waitingFor = cannotPause ?? moves.beforeCopy(group);
+      paused ||= !cannotPause && waitingFor !== undefined;
+      if (!waitingFor) offsets.set(topic.name, copy);
+    }
+    if (waitingFor) waits.push([topic.name, join, waitingFor]);
+    else ready.push(topic);
+  }
+
+  const isNewMatch = ({ name }: TopicState) =>
+    plans.get(name)?.rule.pattern && ![...observation.groups.values()].some(({ commits }) => commits.has(name));
+  if (listed.size > 0 && ready.every(isNewMatch) && batchesNewMatches(context, group))
+    for (const { name } of ready.splice(0)) waits.push([name, join, 'the next batch of new topics']);
+
+  const joining = ready.flatMap(({ name }) => plans.get(name) ?? []);
+  const groupId = groupIdOf(pipeline.spec.logstash.groupId, group);
+  const unread = ready
+    .filter(({ name }) => offsets.has(name))
+    .reduce((sum, topic) => sum + recordsFrom(topic, furthestOf(observation, topic)), 0);
+  const copied = `${listOf([...offsets.keys()])}: furthest offsets copied to group ${groupId}, with ${records(unread)} unread`;
+  return {
+    topics: ready.map(({ name }) => name),
+    paused,
+    commit:
+      offsets.size > 0 ? { action: 'commit', groupId, offsets, changes: [change('OffsetsCopied', copied)] } : undefined,
+    changes: workload ? moved('TopicAdded', joining, () => `joins group ${group}`) : [],
+  };
+}

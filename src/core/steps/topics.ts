@@ -1,0 +1,107 @@
+import { formatSize } from '../../api/units.js';
+import { finding, listOf } from '../finding.js';
+import type { Observation } from '../observation.js';
+import type { Plan, TopicPlan } from '../plan/types.js';
+import { matcherOf } from '../topics.js';
+import { configured, created, grown } from './changes.js';
+import { type Context, isThorough, stall, wait } from './context.js';
+import { configChanges, MAX_BYTES, wantedConfig } from './topic-config.js';
+
+const listedTopics = ({ workloads, pods }: Observation) =>
+  new Set([...workloads.values(), ...pods].flatMap(({ topics }) => topics));
+
+/** Named topics that never existed. One that our pods list was deleted by someone, and stays so. */
+export function topicsToCreate(plan: Plan, observation: Observation): TopicPlan[] {
+  const absent = plan.topics.filter(({ name }) => !observation.topics.has(name));
+  const listed = absent.length > 0 ? listedTopics(observation) : undefined;
+  return absent.filter(({ name }) => !listed?.has(name));
+}
+
+export const topicsToGrow = (plan: Plan, { topics }: Observation) =>
+  plan.topics.filter(({ name, partitions }) => partitions > (topics.get(name)?.end.length ?? Infinity));
+
+export function reportDeletedTopics(context: Context): void {
+  const { observation, pipeline } = context;
+  const matcher = matcherOf(pipeline.spec);
+  const gone = [...listedTopics(observation)].filter((name) => !observation.topics.has(name) && matcher.ruleOf(name));
+  if (gone.length === 0) return;
+  const named = gone.some((name) => matcher.ruleOf(name)?.name);
+  const message =
+    `${listOf(gone)}: deleted from Kafka by someone else while our pods read it. Create it again, ` +
+    `or ${named ? 'remove it from topics' : "add it to the pattern's exclude"}.`;
+  context.out.findings.push({ ...finding('TopicDeleted', named ? 'error' : 'warning', message), stalls: named });
+}
+
+/** Returns the topics that it creates. */
+export function createTopics(context: Context): TopicPlan[] {
+  const { observation, pipeline, plan } = context;
+  const { spec } = pipeline;
+  const ours = topicsToCreate(plan, observation).filter((topic) => {
+    const declaredBy = observation.declaredElsewhere?.get(topic.name);
+    const step = `create ${topic.name} with ${topic.partitions} partitions`;
+    if (declaredBy) wait(context, step, `Strimzi, whose KafkaTopic ${declaredBy} declares it`);
+    else if (spec.kafka.manage.partitions === 'Recommend')
+      wait(context, step, "Kafka's owners, as kafka.manage.partitions is Recommend");
+    else return true;
+    return false;
+  });
+  if (ours.length === 0) return ours;
+  const brokerLimit = Number(observation.broker?.config?.['message.max.bytes'] ?? 0);
+  const topics = ours.map((topic) => ({
+    name: topic.name,
+    partitions: topic.partitions,
+    replicationFactor: topic.rule.replicationFactor,
+    config: spec.kafka.manage.config === 'Apply' ? wantedConfig(spec, topic, brokerLimit) : {},
+  }));
+  context.out.steps.push({ action: 'createTopics', topics, changes: created(ours) });
+  return ours;
+}
+
+export function addPartitions(context: Context): void {
+  const growing = topicsToGrow(context.plan, context.observation);
+  if (growing.length === 0 || !isThorough(context)) return;
+  const topics = growing.map(({ name, partitions }) => ({ name, partitions }));
+  context.out.steps.push({ action: 'addPartitions', topics, changes: grown(growing, context.observation) });
+}
+
+/** False, with a finding, when no topic setting could get a record of `maxMessageSize` through the broker. */
+export function brokerTakesSize(context: Context): boolean {
+  const wanted = context.pipeline.spec.maxMessageSize ?? 0;
+  const most = Number(context.observation.broker?.config?.['socket.request.max.bytes'] ?? Infinity);
+  if (wanted < most) return true;
+  const message =
+    `maxMessageSize ${formatSize(wanted)} is not below the broker's socket.request.max.bytes, ${formatSize(most)}, ` +
+    `which would drop the connection. Lower maxMessageSize, or have that broker setting raised.`;
+  stall(context, finding('MessageSizeAboveBroker', 'error', message));
+  return false;
+}
+
+/** A size limit reaches the consumers before it reaches the topics. */
+function consumersTakeSize({ observation, pipeline }: Context): boolean {
+  const wanted = pipeline.spec.maxMessageSize ?? 0;
+  return [...observation.workloads.values()].every(
+    ({ target, replicas, rolledOut, maxMessageSize = 0 }) =>
+      target !== undefined || replicas === 0 || wanted === 0 || (maxMessageSize >= wanted && rolledOut),
+  );
+}
+
+export function setConfigs(context: Context): void {
+  const { observation, pipeline, plan, out } = context;
+  const { changes, findings } = configChanges(pipeline.spec, observation, plan.topics);
+  out.findings.push(...findings);
+  const recommend = pipeline.spec.kafka.manage.config === 'Recommend';
+  const managerOf = (name: string) => observation.topics.get(name)?.managedBy;
+  const theirs = changes.filter(({ name }) => recommend || managerOf(name));
+  const managers = listOf(theirs.flatMap(({ name }) => managerOf(name) ?? []));
+  const why = managers ? `Set it in Strimzi KafkaTopic ${managers}` : 'kafka.manage.config is Recommend';
+  for (const { message } of configured(theirs, observation))
+    out.findings.push(finding('TopicConfigRecommended', 'warning', `${message} is needed, and left to you. ${why}.`));
+
+  const ours = changes.filter(({ name }) => !recommend && !managerOf(name));
+  const early = consumersTakeSize(context) ? [] : ours.filter(({ config }) => MAX_BYTES in config);
+  if (early.length > 0)
+    wait(context, `raise ${MAX_BYTES} of ${listOf(early.map((t) => t.name))}`, 'pods that fetch records of that size');
+  const topics = early.length > 0 ? ours.filter(({ config }) => !(MAX_BYTES in config)) : ours;
+  if (topics.length > 0 && isThorough(context))
+    out.steps.push({ action: 'setConfigs', topics, changes: configured(topics, observation) });
+}

@@ -1,0 +1,33 @@
+import type { KubeObject } from '../core/objects.js';
+import type { Write } from '../core/step.js';
+import type { KafkaConnection } from './kafka/index.js';
+import type { Kube } from './kube/index.js';
+
+export interface Hands {
+  kafka: KafkaConnection;
+  kube: Kube;
+  namespace: string;
+  /** Told of each result, so that the next pass sees it even if the watch is late. */
+  cache: { note(object: KubeObject): void; forget(object: Pick<KubeObject, 'kind' | 'metadata'>): void };
+}
+
+/** Makes one write. */
+export async function act(write: Write, { kafka, kube, namespace, cache }: Hands): Promise<void> {
+  switch (write.action) {
+    case 'createTopics':
+      return kafka.createTopics(write.topics);
+    case 'addPartitions':
+      return kafka.addPartitions(write.topics);
+    case 'setConfigs':
+      return kafka.setConfigs(write.topics);
+    case 'commit':
+      return kafka.commit(write.groupId, write.offsets);
+    case 'apply':
+      return cache.note(await kube.apply(write.object));
+    case 'delete': {
+      const { kind, name, uid } = write;
+      await kube.delete(kind, namespace, name, { uid });
+      return cache.forget({ kind, metadata: { namespace, name, uid } });
+    }
+  }
+}

@@ -1,0 +1,120 @@
+import type { Pipeline } from '../api/pipeline.js';
+import { parseTime } from '../api/units.js';
+import { type Children, childrenOf, type Seen } from '../core/children/own.js';
+import { groupIdOf } from '../core/names.js';
+import { neighboursOf, type Peer } from '../core/neighbours.js';
+import type { Kind } from '../core/objects.js';
+import type { Observation } from '../core/observation.js';
+import { isFirstStart } from '../core/steps/first-start.js';
+import { matcherOf } from '../core/topics.js';
+import { addTargets, CHILD_KINDS, listChildren, READER_KINDS } from './children.js';
+import { type Credentials, resolveCredentials } from './credentials.js';
+import type { KafkaConnection, KafkaPool } from './kafka/index.js';
+import type { Kube } from './kube/index.js';
+import { readStats } from './logstash/index.js';
+import type { Lookups } from './lookups.js';
+
+export interface Sources {
+  kafka: KafkaPool;
+  /** Without it, as before the operator is installed, the pipeline has no children and no Secrets. */
+  kubernetes?: {
+    kube: Kube;
+    lookups: Lookups;
+    /** A pipeline's objects as the watches show them. Without it they are listed each time. */
+    cached?(pipeline: Pipeline, kinds: Kind[]): Seen[];
+  };
+  peers?(pipeline: Pipeline): Iterable<Peer>;
+  mayWrite?(): boolean;
+}
+
+export interface ObserveOptions {
+  thorough: boolean;
+  /** The connection that is returned refuses writes. */
+  readOnly: boolean;
+  /** Times at which to read offsets by timestamp. */
+  past?: number[];
+  /** Groups that topics may move to, whose permissions a thorough observation checks. */
+  plannedGroups?: string[];
+  /** Pod addresses cannot be reached from outside the cluster. */
+  podStats?: boolean;
+}
+
+export interface Observed {
+  observation: Observation;
+  kafka: KafkaConnection;
+  credentials: Credentials;
+}
+
+/** Reads Kubernetes and then Kafka: offsets that are read after the pods were seen gone are their last. */
+export async function observe(sources: Sources, pipeline: Pipeline, options: ObserveOptions): Promise<Observed> {
+  const { spec, metadata } = pipeline;
+  const { thorough, readOnly, past, plannedGroups = [], podStats = true } = options;
+  const lookups = sources.kubernetes?.lookups;
+  const [credentials, children, managed] = await Promise.all([
+    resolveCredentials(spec, async (name) => lookups?.secret(metadata.namespace, name)),
+    readChildren(sources, pipeline, thorough),
+    lookups?.kafkaTopics(thorough),
+  ]);
+  const kafka = sources.kafka.connection({
+    namespace: metadata.namespace,
+    servers: spec.kafka.bootstrapServers,
+    credentials: credentials.kafka,
+    readOnly,
+    mayWrite: sources.mayWrite,
+  });
+  const listings = [...children.workloads.values(), ...children.replicaSets, ...children.pods];
+  const [state] = await Promise.all([
+    kafka.observe({
+      spec,
+      thorough,
+      past,
+      alsoTopics: [...new Set(listings.flatMap(({ topics }) => topics))],
+      alsoGroups: [...new Set([...listings.map(({ group }) => group), ...plannedGroups])],
+      now: Date.now,
+    }),
+    ...children.pods.map(async (pod) => {
+      if (podStats && pod.ip && !pod.waitingForSink) pod.stats = await readStats(pod.ip);
+    }),
+  ]);
+
+  const names = [...state.topics.keys()];
+  for (const topic of state.topics.values()) topic.managedBy = managed?.get(topic.name);
+  const declared = matcherOf(spec).named.filter((name) => managed?.has(name) && !state.topics.has(name));
+  const observation: Observation = {
+    ...state,
+    ...children,
+    thorough,
+    neighbours: neighboursOf({ pipeline, clusterId: state.clusterId }, names, sources.peers?.(pipeline) ?? []),
+    declaredElsewhere: new Map(declared.map((name) => [name, managed?.get(name) ?? ''])),
+    secretsVersion: credentials.logstashVersion,
+  };
+  if (thorough && isFirstStart(observation)) await addStartOffsets(kafka, pipeline, observation);
+  if (thorough && plannedGroups.length > 0) {
+    const groupIds = plannedGroups.map((group) => groupIdOf(spec.logstash.groupId, group));
+    observation.denied = await kafka.denials({ groupIds, topics: names });
+  }
+  return { observation, kafka, credentials };
+}
+
+async function readChildren({ kubernetes }: Sources, pipeline: Pipeline, thorough: boolean): Promise<Children> {
+  if (!kubernetes) return childrenOf([]);
+  const { kube, lookups, cached } = kubernetes;
+  const listed = cached ? (thorough ? READER_KINDS : []) : CHILD_KINDS;
+  const others = CHILD_KINDS.filter((kind) => !listed.includes(kind));
+  const children = childrenOf([...(await listChildren(kube, pipeline, listed)), ...(cached?.(pipeline, others) ?? [])]);
+  await addTargets(kube, pipeline, children);
+  if (children.workloads.size > 0) {
+    const scalers = await lookups.scalers(pipeline.metadata.namespace, thorough);
+    for (const workload of children.workloads.values()) workload.scaledBy = scalers.get(workload.name);
+  }
+  return children;
+}
+
+async function addStartOffsets(kafka: KafkaConnection, { spec, metadata }: Pipeline, observation: Observation) {
+  const { startFrom = '' } = spec.logstash;
+  const created = metadata.creationTimestamp ? Date.parse(metadata.creationTimestamp) : observation.now;
+  const time = startFrom === 'Latest' ? created : parseTime(startFrom);
+  if (time === undefined) return;
+  const offsets = await kafka.offsetsAt([...observation.topics.keys()], time);
+  for (const topic of observation.topics.values()) topic.startOffsets = offsets.get(topic.name);
+}
