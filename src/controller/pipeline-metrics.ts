@@ -1,3 +1,4 @@
+import type { CanalStatus } from '../api/canal-status.js';
 import type { GroupStatus, Status } from '../api/status.js';
 import { rate } from '../api/units.js';
 
@@ -21,6 +22,15 @@ const ofGroup = (name: string, help: string, read: (group: GroupStatus) => numbe
   labels: ['group'],
   samples: ({ groups = [] }) => groups.map((group) => [{ group: group.name }, read(group)]),
 });
+
+const ofCanal = (name: string, help: string, read: (canal: CanalStatus) => number | undefined): PipelineGauge => ({
+  name: `canal_${name}`,
+  help,
+  labels: [],
+  samples: ({ canal }) => [[{}, canal && read(canal)]],
+});
+
+const ratio = (percent?: number) => (percent === undefined ? undefined : percent / 100);
 
 export const PIPELINE_GAUGES: PipelineGauge[] = [
   {
@@ -57,4 +67,13 @@ export const PIPELINE_GAUGES: PipelineGauge[] = [
   ofGroup('replicas', 'Logstash pods planned.', (group) => group.replicas),
   ofGroup('threads_per_pod', 'consumer_threads planned.', (group) => group.threadsPerPod),
   ofGroup('members', 'Members that Kafka shows.', (group) => group.members),
+  ofCanal('delay_seconds', 'How far Canal is behind MySQL.', (canal) => canal.delaySeconds),
+  ofCanal('transactions_per_second', 'Transactions read from the binlog.', (canal) => canal.transactionsPerSecond),
+  ofCanal('put_rows_per_second', "Rows parsed into Canal's buffer.", (canal) => canal.putRowsPerSecond),
+  ofCanal('get_rows_per_second', 'Rows taken to be sent, retries included.', (canal) => canal.getRowsPerSecond),
+  ofCanal('ack_rows_per_second', 'Rows that Kafka acknowledged.', (canal) => canal.ackRowsPerSecond),
+  ofCanal('dump_blocking_ratio', 'Time that reading waited for the parser.', (canal) =>
+    ratio(canal.dumpBlockingPercent),
+  ),
+  ofCanal('sink_blocking_ratio', 'Time that the parser waited for Kafka.', (canal) => ratio(canal.sinkBlockingPercent)),
 ];
