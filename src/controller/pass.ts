@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import type { Pipeline } from '../api/pipeline.js';
+import type { CanalState } from '../core/canal/state.js';
 import { decide, type Decision } from '../core/decide.js';
 import { type History, pastTimes } from '../core/measure/index.js';
 import { derivedSecretName } from '../core/render/kafka-security.js';
@@ -9,6 +10,7 @@ import { blindStatus, statusOf } from '../core/status/index.js';
 import { heldBy } from '../core/status/progress.js';
 import type { Timing } from '../core/timing.js';
 import { act } from '../io/act.js';
+import { RowIndices } from '../io/canal/row-indices.js';
 import type { Kube } from '../io/kube/index.js';
 import type { Lookups } from '../io/lookups.js';
 import { observe, type Observed, type Sources } from '../io/observe.js';
@@ -38,6 +40,8 @@ export class Passes {
   readonly reporter: Reporter;
   readonly #saved: SavedHistory;
   #kept?: { history: History; memory?: Decision['memory'] };
+  readonly #rowIndices: RowIndices;
+  #canal?: CanalState;
   #quickPasses = 0;
 
   constructor(
@@ -46,6 +50,7 @@ export class Passes {
   ) {
     this.reporter = new Reporter(tools);
     this.#saved = new SavedHistory(tools);
+    this.#rowIndices = new RowIndices(tools.timing);
   }
 
   /** Observes, decides, acts and reports. A failure shows in status, and is then thrown for the queue's backoff. */
@@ -63,8 +68,15 @@ export class Passes {
       throw error;
     });
     const { observation, decision } = seen;
-    const outcome = { pipeline, observation, decision };
     const acts = heldBy(pipeline) === undefined;
+    const moreFindings = this.#rowIndices.tend({
+      spec: pipeline.spec,
+      topics: [...observation.topics.keys()],
+      credentials: seen.credentials.elasticsearch,
+      mayWrite: () => acts && this.tools.sources.mayWrite?.() !== false,
+      tell: (changes) => this.reporter.tell(entry, changes),
+    });
+    const outcome = { pipeline, observation, decision, moreFindings };
     try {
       if (acts) await this.#act(entry, pipeline, seen);
     } catch (error) {
@@ -92,7 +104,9 @@ export class Passes {
         readOnly: heldBy(pipeline) !== undefined,
         past: pastTimes(kept.history, Date.now(), timing),
         plannedGroups,
+        canal: { before: this.#canal, reportedPosition: entry.status?.canal?.position },
       });
+      this.#canal = observed.observation.canal;
       observed.observation.statusClusterId = entry.status?.clusterId;
       return { ...observed, decision: decide({ ...kept, pipeline, observation: observed.observation, timing }) };
     };

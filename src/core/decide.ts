@@ -1,4 +1,5 @@
 import type { Pipeline } from '../api/pipeline.js';
+import { diagnoseSource } from './canal/source.js';
 import { diagnose, type DiagnosisMemory } from './diagnose/index.js';
 import type { Diagnosis } from './diagnose/types.js';
 import { type History, measure, type Measured } from './measure/index.js';
@@ -32,7 +33,10 @@ export interface Decision {
 export function decide({ pipeline, observation, timing, at, ...earlier }: DecideInput): Decision {
   const given = { pipeline, observation, timing };
   const { history, measured } = measure(earlier.history, given);
-  const { memory, ...diagnosis } = diagnose({ ...given, measured, memory: earlier.memory });
+  const fault = diagnoseSource(pipeline.spec, observation);
+  const source = fault && { stage: 'Source' as const, reason: fault.code, message: fault.message };
+  const { memory, ...diagnosis } = diagnose({ ...given, measured, memory: earlier.memory, source });
+  if (fault) diagnosis.findings.push(fault);
   const planned = plan({ ...given, measured, sinks: diagnosis.sink, at });
   const ratesKnown = [...measured.topics.values()].every(({ meanRate }) => meanRate !== undefined);
   const failingSinks = new Set([...diagnosis.sink].flatMap(([group, sink]) => (sink === 'failing' ? group : [])));

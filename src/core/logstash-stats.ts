@@ -13,6 +13,8 @@ export interface Stats {
   outputUtilization: number;
   /** The mean number of consumer threads that wait for room in the queue. */
   blockedThreads: number;
+  /** Events taken from Kafka. */
+  taken: number;
   /** Events taken from Kafka and not yet sent on, which a kill would lose. */
   inMemory: number;
   cpuMillis: number;

@@ -1,3 +1,4 @@
+import type { CanalState } from './canal/state.js';
 import type { Stats } from './logstash-stats.js';
 import type { Kind } from './objects.js';
 
@@ -34,6 +35,7 @@ export interface Observation {
   denied?: Denial[];
   /** Topics whose present traffic is Canal's retry or catch-up, and so no evidence of demand. */
   distrustRates?: string[];
+  canal?: CanalState;
   /** The Kafka cluster that the pipeline's status names, as a user's own Deployment records none. */
   statusClusterId?: string;
   /** Named topics that do not exist yet but that a Strimzi KafkaTopic declares, with its namespace/name. */

@@ -7,6 +7,7 @@ import type { Kind } from '../core/objects.js';
 import type { Observation } from '../core/observation.js';
 import { isFirstStart } from '../core/steps/first-start.js';
 import { matcherOf } from '../core/topics.js';
+import { addCanal, type CanalOptions, readCanal } from './canal/index.js';
 import { addTargets, CHILD_KINDS, listChildren, READER_KINDS } from './children.js';
 import { type Credentials, resolveCredentials } from './credentials.js';
 import type { KafkaConnection, KafkaPool } from './kafka/index.js';
@@ -37,6 +38,7 @@ export interface ObserveOptions {
   plannedGroups?: string[];
   /** Pod addresses cannot be reached from outside the cluster. */
   podStats?: boolean;
+  canal?: Omit<CanalOptions, 'podStats'>;
 }
 
 export interface Observed {
@@ -50,10 +52,11 @@ export async function observe(sources: Sources, pipeline: Pipeline, options: Obs
   const { spec, metadata } = pipeline;
   const { thorough, readOnly, past, plannedGroups = [], podStats = true } = options;
   const lookups = sources.kubernetes?.lookups;
-  const [credentials, children, managed] = await Promise.all([
+  const [credentials, children, managed, canal] = await Promise.all([
     resolveCredentials(spec, async (name) => lookups?.secret(metadata.namespace, name)),
     readChildren(sources, pipeline, thorough),
     lookups?.kafkaTopics(thorough),
+    readCanal(sources.kubernetes?.kube, pipeline, { ...options.canal, podStats }),
   ]);
   const kafka = sources.kafka.connection({
     namespace: metadata.namespace,
@@ -88,6 +91,7 @@ export async function observe(sources: Sources, pipeline: Pipeline, options: Obs
     declaredElsewhere: new Map(declared.map((name) => [name, managed?.get(name) ?? ''])),
     secretsVersion: credentials.logstashVersion,
   };
+  if (canal) await addCanal(kafka, pipeline, observation, { ...canal, secretsVersion: credentials.canalVersion });
   if (thorough && isFirstStart(observation)) await addStartOffsets(kafka, pipeline, observation);
   if (thorough && plannedGroups.length > 0) {
     const groupIds = plannedGroups.map((group) => groupIdOf(spec.logstash.groupId, group));

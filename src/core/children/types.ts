@@ -46,6 +46,7 @@ export interface LiveDeployment extends KubeObject {
 interface ContainerStatus {
   name: string;
   state?: { waiting?: { reason?: string }; terminated?: { exitCode: number } };
+  lastState?: { terminated?: { exitCode: number } };
 }
 
 export interface LivePod extends KubeObject {

@@ -1,5 +1,6 @@
 import { stringify } from 'yaml';
 import type { Pipeline, Spec } from '../../api/pipeline.js';
+import { withRows } from '../canal/rows.js';
 import { childName, clientIdOf, groupIdOf } from '../names.js';
 import type { Manifest } from '../objects.js';
 import { indexingOf } from './indexing.js';
@@ -65,7 +66,7 @@ function kafkaInput(pipeline: Pipeline, reader: Reader, codec: string): string {
 
 export function pipelineConfig(pipeline: Pipeline, reader: Reader): string {
   const { logstash } = pipeline.spec;
-  const indexing = indexingOf(pipeline.spec, reader.topics);
+  const indexing = withRows(pipeline.spec, reader.topics, (topics) => indexingOf(pipeline.spec, topics));
   return [
     section('input', kafkaInput(pipeline, reader, indexing.codec ?? codecOf(logstash.codec))),
     section('filter', indexing.first),

@@ -1,4 +1,5 @@
 import type { Pipeline } from '../../api/pipeline.js';
+import { canalEndState } from '../canal/steps.js';
 import type { Manifest } from '../objects.js';
 import type { Observation } from '../observation.js';
 import type { GroupPlan, Plan } from '../plan/types.js';
@@ -23,6 +24,7 @@ export function endState(pipeline: Pipeline, plan: Plan, observation: Observatio
     const { configMap, deployment } = workloadOf(pipeline, readerOf(group), observation);
     return [configMap, deployment];
   });
+  objects.push(...canalEndState(pipeline, plan, observation));
   const ours = plan.groups.some(({ name }) => !targetRefOf(pipeline.spec, name));
   return ours ? [...objects, disruptionBudgetOf(pipeline)] : objects;
 }

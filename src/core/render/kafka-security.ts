@@ -60,7 +60,7 @@ export function logstashKafkaSecurity(pipeline: Pipeline) {
   return { options, ...podParts(pipeline, JAAS_ENV, [trust, identity]) };
 }
 
-/** Lines of canal.properties, and what its container needs for them. Java must start without a shell in between. */
+/** Lines of canal.properties, and what its container needs for them. One variable has dots, which sh would drop. */
 export function canalKafkaSecurity(pipeline: Pipeline) {
   const { kafka } = pipeline.spec;
   const { tls, sasl } = kafka;

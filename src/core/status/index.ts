@@ -1,5 +1,6 @@
 import type { Pipeline } from '../../api/pipeline.js';
 import { type Status, STATUS_CAPS } from '../../api/status.js';
+import { canalStatusOf } from '../canal/source.js';
 import type { Decision } from '../decide.js';
 import { type Finding, plural } from '../finding.js';
 import type { Observation } from '../observation.js';
@@ -92,6 +93,7 @@ export function statusOf(outcome: Outcome, moment: Moment): Status {
     findings: findings
       .slice(0, STATUS_CAPS.findings)
       .map(({ code, severity, message }) => ({ code, severity, message })),
+    canal: canalStatusOf(pipeline.spec, observation),
     clusterId: recordedClusterId(observation) ?? observation.clusterId,
     producerMaxMessageBytes: producerLimit(pipeline.spec, observation),
   };
@@ -115,6 +117,7 @@ export function blindStatus(failure: Progress, moment: Moment): Status {
         return { name, groupId, topics, topicCount, partitions, replicas, threadsPerPod, reason };
       },
     ),
+    canal: previous?.canal && { position: previous.canal.position },
     clusterId: previous?.clusterId,
   };
 }

@@ -1,3 +1,4 @@
+import { canalSteps } from '../canal/steps.js';
 import { finding } from '../finding.js';
 import { CONFIG_COMPONENT } from '../render/config.js';
 import { LOGSTASH } from '../render/pod.js';
@@ -36,6 +37,7 @@ export function steps(input: StepsInput): Steps {
     }
     prune(context, keep);
   }
+  canalSteps(context);
   return out;
 }
 

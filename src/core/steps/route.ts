@@ -1,4 +1,5 @@
 import type { Pipeline } from '../../api/pipeline.js';
+import { canalRoute } from '../canal/route.js';
 import { listOf } from '../finding.js';
 import { MAIN } from '../names.js';
 import type { Observation } from '../observation.js';
@@ -27,6 +28,7 @@ export function route(pipeline: Pipeline, plan: Plan, observation: Observation):
     ...grown(topicsToGrow(plan, observation), observation),
     ...topicChanges(plan, observation),
     ...groupChanges(plan, observation),
+    ...canalRoute(pipeline, plan, observation),
   ];
 }
 

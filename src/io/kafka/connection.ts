@@ -1,4 +1,5 @@
-import type { Denial, GroupState } from '../../core/observation.js';
+import type { OtherReader } from '../../core/canal/state.js';
+import type { Denial, GroupState, TopicState } from '../../core/observation.js';
 import type { NewTopic } from '../../core/step.js';
 import { distinct } from './batch.js';
 import { denials } from './denials.js';
@@ -26,6 +27,18 @@ export class KafkaConnection {
       const layouts = await metadata.existing(distinct(topics));
       const found = await offsets.search(layouts, time, await offsets.at(layouts, END));
       return new Map(layouts.map(({ name }, index) => [name, found[index]!]));
+    });
+  }
+
+  /** Those of these groups that have members, with their commits on these topics. */
+  activeReaders(groupIds: string[], topics: TopicState[]): Promise<OtherReader[]> {
+    const wanted = topics.map(({ name, end }) => ({ name, partitions: [...end.keys()] }));
+    return this.read(async ({ groups }) => {
+      const readers = groupIds.map(async (groupId) => {
+        const { state = 'Empty' } = (await groups.describe(groupId)) ?? {};
+        return state === 'Empty' ? [] : [{ groupId, commits: await groups.commits(groupId, wanted) }];
+      });
+      return (await Promise.all(readers)).flat();
     });
   }
 

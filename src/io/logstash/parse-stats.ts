@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { DELETES_OUTPUT } from '../../core/canal/rows.js';
 import type { Stats } from '../../core/logstash-stats.js';
 
 const amount = z.number().nonnegative();
@@ -27,6 +28,7 @@ const pipeline = z.object({
   plugins: z.object({
     outputs: z.array(
       z.object({
+        id: z.string().optional(),
         events: z.object({ in: counter, out: counter }),
         flow: z.object({ worker_utilization: flow }),
         bulk_requests: z.object({ failures: counter }).prefault({}),
@@ -56,12 +58,13 @@ export function parseStats(body: unknown, at: number): Stats | undefined {
     workerUtilization: Math.min(read.flow.worker_utilization.current / 100, 1),
     outputUtilization: Math.min(total((output) => output.flow.worker_utilization.current) / 100, 1),
     blockedThreads: read.flow.queue_backpressure.current,
+    taken: read.events.in,
     inMemory: Math.max(read.events.in - read.events.filtered, 0),
     cpuMillis: data.process.cpu.total_in_millis,
     cpuShare: data.process.cpu.percent / 100,
     offered: total(({ events }) => events.in),
     sent: total(({ events }) => events.out),
     retried: total((output) => output.bulk_requests.failures + output.documents.retryable_failures),
-    dropped: total(({ documents }) => documents.dlq_routed),
+    dropped: total(({ id, documents }) => (id === DELETES_OUTPUT ? 0 : documents.dlq_routed)),
   };
 }
