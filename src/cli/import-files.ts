@@ -8,9 +8,9 @@ import { InputError } from './errors.js';
 import { labelOf, readText } from './read-text.js';
 
 const MAX_FILES = 1000;
-const MAX_DEPTH = 4;
-/** YAML takes several times as long to parse as a pipeline does. */
-const MAX_YAML_BYTES = 256 * 1024;
+const MAX_DEPTH = 8;
+/** Settings files are a few KiB, and take several times as long to parse as a pipeline does. */
+const MAX_SETTINGS_BYTES = 256 * 1024;
 
 /** In a folder, only these are Logstash's or Canal's. A file that is named on the command line is always read. */
 const WANTED = /\.(conf|cfg|config)$|^(logstash|pipelines)\.ya?ml$|^(canal|instance)\.properties$/i;
@@ -55,7 +55,7 @@ export async function readSources(names: string[]) {
   const files = [];
   let length = 0;
   for (const path of paths.values()) {
-    const text = await readText(path, /\.ya?ml$/i.test(path) ? MAX_YAML_BYTES : MAX_CONFIG_LENGTH);
+    const text = await readText(path, roleOf(path) === 'config' ? MAX_CONFIG_LENGTH : MAX_SETTINGS_BYTES);
     if ((length += text.length) > MAX_CONFIG_LENGTH) {
       throw new InputError(
         `${path}: the files together are larger than the limit of ${formatSize(MAX_CONFIG_LENGTH)}B`,
@@ -70,7 +70,7 @@ export async function readSources(names: string[]) {
 async function findConfigs(settingsFile: string): Promise<string[]> {
   const found = [];
   const folder = dirname(settingsFile);
-  for (const path of configPathsOf(settingsFile, await readText(settingsFile, MAX_YAML_BYTES))) {
+  for (const path of configPathsOf(settingsFile, await readText(settingsFile, MAX_SETTINGS_BYTES))) {
     const parts = path.split('/').filter(Boolean);
     const ends = parts.map((_, from) => parts.slice(from).join('/'));
     for (const candidate of [...ends.flatMap((end) => [join(folder, end), join(folder, '..', end)]), path]) {

@@ -29,16 +29,28 @@ const itemsOf = (text = '') =>
 const asPattern = (item: string) =>
   item === '.*' || item === '.*..*' ? EVERY_TABLE : item.replace(/^([\w-]+)\.([\w-]+|\.\*|[\w-]+\.\*)$/, '$1\\.$2');
 
-/** Each `[topic:]pattern` of dynamicTopic. A bare database name stands for its tables. */
-function routesOf(destination: Destination): { match: string; topic?: string }[] {
-  return itemsOf(destination.peek(KEYS.routes)).map((item) => {
-    const [pattern = '', topic] = item.split(':').reverse();
-    const name = /^[\w-]+$/.test(pattern) ? pattern : literalTable(asPattern(pattern));
+interface Route {
+  match: string;
+  /** Where it is not given, Canal names the topic after the table that matched, or after its database. */
+  topic?: string;
+  byDatabase: boolean;
+}
+
+const topicNamed = (name: string) => name.toLowerCase().replaceAll('.', '_');
+
+/** Each `[topic:]pattern` of dynamicTopic, in the order that Canal tries them: tables, then databases. */
+function routesOf(destination: Destination): Route[] {
+  const routes = itemsOf(destination.peek(KEYS.routes)).map((item) => {
+    const [written = '', topic] = item.split(':').reverse();
+    const byDatabase = written === '.*' || !asPattern(written).includes('\\.');
+    const name = literalTable(byDatabase ? written : asPattern(written));
     return {
-      match: name === pattern && !name.includes('.') ? `${pattern}\\..*` : asPattern(pattern),
-      topic: (topic ?? name?.toLowerCase())?.replaceAll('.', '_'),
+      match: byDatabase ? `${written}\\..*` : asPattern(written),
+      topic: topic?.replaceAll('.', '_') ?? (name && topicNamed(name)),
+      byDatabase,
     };
   });
+  return routes.sort((a, b) => Number(a.byDatabase) - Number(b.byDatabase));
 }
 
 /** The topics that the files name. Canal may write to others, named after the tables that it meets. */
@@ -85,16 +97,16 @@ const covers = (pattern: string, table: string) => RE2JS.compile(pattern, RE2JS.
 /** The database of a pattern such as `shop\..*`. */
 const databaseOf = (pattern: string) => /^([\w-]+)\\\./.exec(pattern)?.[1]?.toLowerCase();
 
-function route(pattern: string, routes: ReturnType<typeof routesOf>, fallback?: string): CanalTable[] | undefined {
+function route(pattern: string, routes: Route[], fallback?: string): CanalTable[] | undefined {
   const table = literalTable(pattern);
   const entries: CanalTable[] = [];
-  for (const { match, topic } of routes) {
+  for (const { match, topic, byDatabase } of routes) {
     if (
       table
         ? covers(match, table)
         : match === pattern || match === EVERY_TABLE || match === `${databaseOf(pattern)}\\..*`
     ) {
-      const name = topic ?? table?.toLowerCase().replaceAll('.', '_');
+      const name = topic ?? (table && topicNamed(byDatabase ? table.split('.')[0]! : table));
       return name ? [...entries, { match: pattern, topic: name }] : undefined;
     }
     const [ours, theirs, routed] = [databaseOf(pattern), databaseOf(match), literalTable(match)];

@@ -33,7 +33,9 @@ export function readConfig(source: Source): Config {
   } catch (error) {
     if (!(error instanceof ConfigSyntaxError)) throw error;
     const place = { file: source.path, line: source.linesBefore + error.line, column: error.column };
-    throw new ImportError(error.problem, place);
+    const rest = source.text.split('\n')[error.line - 1]?.slice(error.column - 1);
+    const hint = rest?.startsWith('${') ? ': a variable goes in quotes, as in "${NAME}"' : '';
+    throw new ImportError(error.problem + hint, place);
   }
 }
 

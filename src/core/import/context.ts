@@ -60,9 +60,9 @@ export class SecretKeys {
     return entry.ref;
   }
 
-  /** A value to keep out of comments too. */
+  /** A value to keep out of comments too. Striking out a plain word such as `elastic` would only give it away. */
   remember(value: string): void {
-    if (value.length >= 4) this.values.add(value);
+    if (value.length >= 4 && !/^[a-z]{1,9}$/.test(value)) this.values.add(value);
   }
 
   isSecret(word: string): boolean {

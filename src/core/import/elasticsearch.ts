@@ -15,6 +15,7 @@ const FIELDS = new Set([...PLAIN, ...CA, 'password', 'api_key']);
 const IMPLIED = new Map([
   ['id', /^/],
   ['codec', /^/],
+  ['workers', /^1$/],
   ['action', /^index$/],
   ['manage_template', /^false$/],
   ['ilm_enabled', /^false$/],

@@ -9,22 +9,27 @@ const textsOf = (value: Value): string[] =>
 /** Reads a plugin's options and remembers which were read, so that none is dropped unnoticed. */
 export class Options {
   private readonly taken = new Set<string>();
+  private readonly byName = new Map<string, Attribute[]>();
 
   constructor(
     readonly config: Config,
     readonly plugin: Plugin,
     private readonly context: Context,
-  ) {}
+  ) {
+    for (const attribute of plugin.attributes) {
+      if (!this.byName.get(attribute.name)?.push(attribute)) this.byName.set(attribute.name, [attribute]);
+    }
+  }
 
   /** Logstash joins the values of an option that is given twice. */
   all(name: string): Attribute[] {
     this.taken.add(name);
-    return this.plugin.attributes.filter((attribute) => attribute.name === name);
+    return this.byName.get(name) ?? [];
   }
 
   /** Where the option stands, or the plugin if it is not given. */
-  place(name?: string): Place {
-    const attribute = this.plugin.attributes.find((candidate) => candidate.name === name);
+  place(name = ''): Place {
+    const attribute = this.byName.get(name)?.[0];
     return this.config.source.at((attribute ?? this.plugin).start);
   }
 
@@ -54,7 +59,7 @@ export class Options {
 
   /** For advice only: the value as written, which leaves a variable unexpanded. */
   peek(name: string): string | undefined {
-    const attribute = this.plugin.attributes.findLast((candidate) => candidate.name === name);
+    const attribute = this.byName.get(name)?.at(-1);
     return attribute && textsOf(attribute.value).join(',');
   }
 

@@ -29,9 +29,9 @@ const IN_COMMENT = new RegExp(
   'is',
 );
 
-/** True of "", "${PASSWORD}" and "Bearer %{token}", which only point at a credential. */
+/** True of "", "***", "${PASSWORD}" and "Bearer %{token}", which only stand for a credential. */
 const isReference = (text: string) =>
-  text.replace(/\$\{[\w.]{1,200}:?\}|[%#]\{[^}]{0,200}\}|^(Bearer|Basic|ApiKey) /g, '').replaceAll(':', '') === '';
+  text.replace(/\$\{[\w.]{1,200}:?\}|[%#]\{[^}]{0,200}\}|^(Bearer|Basic|ApiKey) /g, '').replace(/[:*]/g, '') === '';
 
 function isSecretValue({ plugin, option, key }: Leaf): boolean {
   if (!plugin || !option) return false;

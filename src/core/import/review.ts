@@ -22,6 +22,9 @@ const SLIPS = new Map(
 const FILE_OPTION =
   /^(template|cacert|database|patterns_dir|dictionary_path|ssl_(certificate(_authorities)?|key)|jdbc_driver_library|(ssl_)?(key|trust)store(_path|_location)?|\w+_filepath|jaas_path)$/;
 
+/** Common outputs that users install themselves. */
+const NOT_BUNDLED = /^(opensearch|amazon_es|loki|clickhouse|mongodb|influxdb|jdbc|syslog|datadog_logs)$/;
+
 /** An index name that Elasticsearch takes. `ownTopicField` is set where a filter fills the old field itself. */
 export function mendIndex(index: string, ownTopicField: boolean): string {
   const lower = index.replace(/([%$]\{+[^}]{0,300}\}+)|[A-Z]+/g, (text, reference) => reference ?? text.toLowerCase());
@@ -46,6 +49,11 @@ export function reviewLeaf(leaf: Leaf, place: Place, ownTopicField: boolean, { r
   }
   if (scalar.text.includes('[@metadata][kafka][headers]')) {
     report.notCarried(place, 'Reading record headers', 'the operator sets decorate_events to basic', 'error');
+  }
+  if (scalar.text.includes('[event][original]') && option?.name !== 'remove_field') {
+    const why =
+      'the operator has the json codec leave this copy of each record out, unless logstash.codec is json { ecs_compatibility => v8 }';
+    report.notCarried(place, '[event][original]', why);
   }
   if (!plugin || !option) return;
   if (plugin.name === 'mutate' || plugin.name === 'date') {
@@ -78,6 +86,10 @@ export function reviewPlugins(configs: Config[], { report }: Context): void {
     report.notCarried(config.source.at(plugin.start), `The ${plugin.name} input`, why);
   }
   for (const { config, plugin } of pluginsIn(configs, 'output')) {
+    if (NOT_BUNDLED.test(plugin.name)) {
+      const message = `Elastic's image has no ${plugin.name} output: set logstash.image to the image that you run now.`;
+      report.add(config.source.at(plugin.start), finding('ImageNeeded', 'warning', message));
+    }
     if (plugin.name !== 'pipeline') continue;
     const why =
       "the new pods run one pipeline, so this output would block. Put that pipeline's filters and outputs in its place";

@@ -166,6 +166,6 @@ function looseComments(config: Config, carried: SectionKind[], sink?: Plugin): S
 /** Takes the section's indentation off, unless that would reach into a string of several lines. */
 function tidy(section: Section, text: string): string {
   const fixed = leavesOf(section.body).some(({ scalar, key }) => `${scalar.text}${key?.name}`.includes('\n'));
-  const indent = fixed ? '' : (/^[ \t]+(?=\S)/m.exec(text)?.[0] ?? '');
+  const indent = fixed ? '' : (/\n([ \t]*)\S/.exec(text)?.[1] ?? '');
   return text.replaceAll(`\n${indent}`, '\n').trim();
 }
