@@ -718,8 +718,10 @@ spec:
                     dataStream:
                       description: A data stream to write to, as type-dataset-namespace.
                       type: string
-                      minLength: 1
                       maxLength: 255
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'^(logs|metrics|synthetics|traces)-[a-z0-9_.]{1,100}-[a-z0-9_.-]{1,100}$')
+                          message: must be type-dataset-namespace in lower case, such as logs-shop-default
                     documentId:
                       default: Auto
                       description: Record derives the id from the Kafka record, so that a replay overwrites instead of duplicating.
@@ -738,6 +740,13 @@ spec:
                           x-kubernetes-validations:
                             - rule: self.matches(r'^([0-9]+(\.[0-9]+)?[smhd])+$')
                               message: must be a duration such as 30s, 5m, 1h30m or 7d
+                        warmNodeAttributes:
+                          description: "Finds the warm nodes by attribute, such as box_type: warm. Default: the data_warm tier."
+                          type: object
+                          additionalProperties:
+                            type: string
+                            maxLength: 128
+                            pattern: ^[\w.*,-]+$
                         deleteAfter:
                           description: The age at which an index is deleted.
                           type: string
@@ -749,7 +758,7 @@ spec:
                           description: Attach the policy to existing indices too.
                           type: boolean
                         allowDataRemoval:
-                          description: Attach it even to indices that it would delete at once.
+                          description: Attach or shorten the policy even where it would delete indices at once.
                           type: boolean
                       x-kubernetes-preserve-unknown-fields: true
                   required:
@@ -759,6 +768,8 @@ spec:
                       message: give username with passwordSecretRef, or apiKeySecretRef, or neither
                     - rule: "!(has(self.index) && has(self.dataStream))"
                       message: give either index or dataStream
+                    - rule: "!(has(self.dataStream) && has(self.lifecycle))"
+                      message: "a data stream's own template sets its lifecycle: remove lifecycle, or use index"
                   x-kubernetes-preserve-unknown-fields: true
                 canal:
                   description: Rows from MySQL, through Canal.
@@ -929,7 +940,7 @@ spec:
                   description: The generation that this status describes.
                   type: integer
                 conditions:
-                  description: Ready, Reconciling and Stalled say whether the spec is in force; KeepingUp speaks of lag.
+                  description: "Ready, Reconciling and Stalled: whether the spec is in force. Settled: no step is pending. KeepingUp: lag. Conflict: someone else manages a part."
                   type: array
                   items:
                     type: object
@@ -1131,6 +1142,40 @@ spec:
                     maxMessageSize:
                       description: The largest record that the running Canal sends, in bytes.
                       type: integer
+                lifecycle:
+                  description: Which indices have the lifecycle policy.
+                  type: object
+                  properties:
+                    policy:
+                      type: string
+                      description: The name of the ILM policy, and of the index template.
+                    attached:
+                      type: integer
+                      description: The pipeline's indices that have the policy.
+                    attachedExisting:
+                      type: integer
+                      description: Those of them that are older than the policy.
+                    heldBack:
+                      type: integer
+                      description: The pipeline's indices that do not have it.
+                    heldBackIndices:
+                      description: The first 10, each as WouldBeDeleted, Blocked, OtherPolicy or Existing.
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          index:
+                            type: string
+                          reason:
+                            type: string
+                        required:
+                          - index
+                          - reason
+                  required:
+                    - policy
+                    - attached
+                    - attachedExisting
+                    - heldBack
                 clusterId:
                   description: The Kafka cluster that the offsets belong to.
                   type: string

@@ -44,7 +44,9 @@ export function indexingOf({ elasticsearch: es, logstash }: Spec, topics: string
 function topicFilters(es: ElasticsearchSpec, topics: string[]): string[] {
   if (es.dataStream || !indexFormatOf(es).includes(TOPIC_PLACEHOLDER)) return [];
   const needsRepair = topics.some((topic) => topicInIndex(es, topic) !== topic.toLowerCase());
-  const gsub = needsRepair ? TOPIC_REPAIRS.flatMap(({ pattern, prefix }) => [TOPIC, pattern, `${prefix}\\1`]) : undefined;
+  const gsub = needsRepair
+    ? TOPIC_REPAIRS.flatMap(({ pattern, prefix }) => [TOPIC, pattern, `${prefix}\\1`])
+    : undefined;
   return [
     plugin('mutate', { id: 'syncpipeline-topic', copy: { raw: `{ "[@metadata][kafka][topic]" => "${TOPIC}" }` } }),
     plugin('mutate', { id: 'syncpipeline-lowercase', gsub, lowercase: [TOPIC] }),
@@ -52,7 +54,9 @@ function topicFilters(es: ElasticsearchSpec, topics: string[]): string[] {
 }
 
 function indexOptions(es: ElasticsearchSpec, topics: string[]): Options {
-  const mayBeStream = topics.some((topic) => STREAM_PATTERNS.some((known) => overlap(known, roughPatternOf(es, topic))));
+  const mayBeStream = topics.some((topic) =>
+    STREAM_PATTERNS.some((known) => overlap(known, roughPatternOf(es, topic))),
+  );
   return {
     index: indexFormatOf(es).replaceAll(TOPIC_PLACEHOLDER, `%{${TOPIC}}`),
     // A data stream refuses the usual action, and Logstash would drop every document. An index takes this one too.

@@ -1,0 +1,81 @@
+import type { ElasticsearchSpec } from '../../api/elasticsearch.js';
+
+export const TOPIC_PLACEHOLDER = '%{[@metadata][kafka][topic]}';
+const DEFAULT_INDEX = `${TOPIC_PLACEHOLDER}-%{+YYYY-MM-dd}`;
+const PLACEHOLDER = /(%\{\{[^{}]*\}\}|%\{[^{}]*\})/;
+
+export const indexFormatOf = (es: ElasticsearchSpec) => es.index ?? DEFAULT_INDEX;
+
+/** Mends topics that are no start of an index name, or leave no room for the date, in the default format. */
+export const TOPIC_REPAIRS = [
+  { pattern: '^([-_.])', prefix: 'topic' },
+  { pattern: '^(.{244}).+', prefix: '' },
+];
+
+/** A topic as it stands in an index name. */
+export function topicInIndex(es: ElasticsearchSpec, topic: string): string {
+  const repairs = indexFormatOf(es) === DEFAULT_INDEX ? TOPIC_REPAIRS : [];
+  return repairs.reduce(
+    (name, { pattern, prefix }) => name.replace(RegExp(pattern), `${prefix}$1`),
+    topic.toLowerCase(),
+  );
+}
+
+/** A pattern that every index of this topic matches, and others may too. */
+export const roughPatternOf = (es: ElasticsearchSpec, topic: string) =>
+  indexFormatOf(es)
+    .replaceAll(TOPIC_PLACEHOLDER, topicInIndex(es, topic))
+    .replace(RegExp(PLACEHOLDER, 'g'), (text) => dateFormatOf(text)?.replace(/[a-zA-Z]+/g, '*') ?? '*');
+
+/** The indices that a pipeline writes. */
+export interface IndexNames {
+  /** Exact, unlike the patterns. */
+  includes(index: string): boolean;
+  /** The narrowest that an index template can say. */
+  patterns: string[];
+  /** For how long one index is written to, in milliseconds. */
+  period: number;
+}
+
+const HOUR = 3_600_000;
+const DAY = 24 * HOUR;
+const YEAR = /^(YYYY|yyyy|xxxx|uuuu|YY|yy)$/;
+const PERIODS = new Map(Object.entries({ MM: 31 * DAY, ww: 7 * DAY, dd: DAY, DDD: DAY, HH: HOUR }));
+
+const dateFormatOf = (placeholder: string) => /^%\{[+{](.*?)\}+$/.exec(placeholder)?.[1];
+const escaped = (text: string) => text.replace(/\W/g, '\\$&');
+
+/** The names of these topics' indices, or why they cannot be told. */
+export function indexNamesOf(es: ElasticsearchSpec, topics: string[]): IndexNames | string {
+  let [exact, pattern, period, hasYear] = ['', '', 366 * DAY, false];
+  for (const [i, part] of indexFormatOf(es).split(PLACEHOLDER).entries()) {
+    if (i % 2 === 0 || part === TOPIC_PLACEHOLDER) {
+      exact += i % 2 === 0 ? escaped(part) : exact.includes('(.+)') ? '\\1' : '(.+)';
+      pattern += part;
+      continue;
+    }
+    const format = dateFormatOf(part);
+    if (format === undefined) return `${part} could stand for another team's index too`;
+    for (const [token] of format.matchAll(/([a-zA-Z])\1*|[^a-zA-Z]+/g)) {
+      const isNumber = YEAR.test(token) || PERIODS.has(token);
+      if (!isNumber && /[a-zA-Z']/.test(token)) return `"${token}" in ${part} is not one of YYYY, MM, ww, dd and HH`;
+      exact += isNumber ? `\\d{${token.length}}` : escaped(token);
+      pattern += !isNumber ? token : token.length === 4 ? '20*' : '*';
+      period = Math.min(period, PERIODS.get(token) ?? period);
+      hasYear ||= YEAR.test(token);
+    }
+  }
+  if (!hasYear) return 'it has no date with a year, so an old index still gets new documents';
+  const names = new Set(topics.map((topic) => topicInIndex(es, topic)));
+  const expression = RegExp(`^${exact}$`);
+  return {
+    includes(index) {
+      const match = expression.exec(index);
+      return match !== null && (match[1] === undefined ? names.size > 0 : names.has(match[1]));
+    },
+    patterns: [
+      ...new Set([...names].map((name) => pattern.replaceAll(TOPIC_PLACEHOLDER, name).replace(/\*+/g, '*'))),
+    ].sort(),
+    period,
+  };
+}

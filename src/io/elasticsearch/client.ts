@@ -1,0 +1,105 @@
+import { once } from 'node:events';
+import { type IncomingMessage, request as http } from 'node:http';
+import { request as https } from 'node:https';
+import type { z } from 'zod';
+import type { ElasticsearchSpec } from '../../api/elasticsearch.js';
+import type { ElasticsearchCredentials } from '../credentials.js';
+
+const DEADLINE = 30_000;
+const MAX_ANSWER = 32 * 2 ** 20;
+
+/** Its message is ours alone, and never holds a part of the answer. `status` is 0 when there was none. */
+export class ElasticsearchError extends Error {
+  constructor(
+    message: string,
+    readonly status = 0,
+  ) {
+    super(message);
+  }
+}
+
+const ADVICE: Record<number, string> = {
+  401: 'check the login in its Secret',
+  403: 'grant the cluster privileges manage_ilm and manage_index_templates, and manage on the indices',
+};
+
+/** A few JSON requests to one cluster. Keeps no connection open, since they are minutes apart. */
+export class Client {
+  #hosts: string[];
+
+  constructor(
+    private readonly es: ElasticsearchSpec,
+    private readonly credentials: ElasticsearchCredentials,
+    private readonly signal?: AbortSignal,
+  ) {
+    this.#hosts = es.hosts;
+  }
+
+  /** The answer in the given shape. `what` names the request in errors. */
+  async read<T>(what: string, path: string, shape: z.ZodType<T>, missingIsEmpty = false): Promise<T> {
+    const { status, text } = await this.#send(what, 'GET', path);
+    if (status !== 200 && !(status === 404 && missingIsEmpty)) throw refusal(what, status);
+    try {
+      return shape.parse(status === 404 ? {} : JSON.parse(text));
+    } catch {
+      throw new ElasticsearchError(`the answer to ${what} is not Elasticsearch's: check elasticsearch.hosts`, status);
+    }
+  }
+
+  async write(what: string, method: 'PUT' | 'DELETE', path: string, body?: unknown): Promise<void> {
+    const { status } = await this.#send(what, method, path, body);
+    if (status !== 200) throw refusal(what, status);
+  }
+
+  /** Moves on to the next host when one gives no answer, and stays there. Every request of ours may be repeated. */
+  async #send(what: string, method: string, path: string, body?: unknown): Promise<{ status: number; text: string }> {
+    const [host, ...others] = this.#hosts;
+    const deadline = AbortSignal.timeout(DEADLINE);
+    try {
+      const url = new URL(host!.replace(/\/$/, '') + path);
+      const request = (url.protocol === 'https:' ? https : http)(url, {
+        method,
+        agent: false,
+        ca: this.credentials.ca,
+        headers: { 'content-type': 'application/json', ...this.#login() },
+        signal: this.signal ? AbortSignal.any([deadline, this.signal]) : deadline,
+      });
+      // A failure after the headers also ends the answer's stream, which reports it.
+      request.on('error', () => {}).end(body === undefined ? undefined : JSON.stringify(body));
+      const [response] = (await once(request, 'response')) as [IncomingMessage];
+      return { status: response.statusCode!, text: await textOf(what, response) };
+    } catch (error) {
+      if (error instanceof ElasticsearchError) throw error;
+      const code = deadline.aborted ? `nothing within ${DEADLINE / 1000} s` : (error as NodeJS.ErrnoException).code;
+      if (others.length === 0) {
+        const advice = /CERT|SSL|VERIFY/.test(code ?? '') ? 'check elasticsearch.caSecretRef' : 'check that it is up';
+        throw new ElasticsearchError(`${host} did not answer ${what} (${code ?? 'no connection'}): ${advice}`);
+      }
+      this.#hosts = others;
+      return this.#send(what, method, path, body);
+    }
+  }
+
+  #login() {
+    const { password, apiKey } = this.credentials;
+    const base64 = (text: string) => Buffer.from(text).toString('base64');
+    if (apiKey) return { authorization: `ApiKey ${base64(apiKey)}` };
+    return this.es.username ? { authorization: `Basic ${base64(`${this.es.username}:${password}`)}` } : {};
+  }
+}
+
+function refusal(what: string, status: number) {
+  const advice = ADVICE[status] ?? (status < 429 ? 'check that it is Elasticsearch, with ILM' : 'see its log');
+  return new ElasticsearchError(`Elasticsearch refused ${what} with HTTP ${status}: ${advice}`, status);
+}
+
+async function textOf(what: string, response: IncomingMessage): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of response as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size > MAX_ANSWER) throw new ElasticsearchError(`the answer to ${what} is over the limit of 32 MiB`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks).toString();
+}

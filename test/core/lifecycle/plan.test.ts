@@ -1,0 +1,143 @@
+import { expect } from 'chai';
+import fc from 'fast-check';
+import { overlap } from '../../../src/core/lifecycle/globs.js';
+import { planLifecycle } from '../../../src/core/lifecycle/plan.js';
+import { DAY, pipelineOf } from './helpers.js';
+
+const NOW = Date.UTC(2027, 2, 1);
+const NAME = 'syncpipeline.shop.logs';
+const usual = { warmAfter: '7d', deleteAfter: '60d', applyToExisting: true };
+
+const index = (name, days, more = {}) => {
+  const created = NOW - days * DAY;
+  return { name, created, origin: created, blocked: false, ...more };
+};
+const policy = (days, usedBy = []) => ({
+  ours: true,
+  since: NOW - 10 * DAY,
+  usedBy,
+  phases: { warmAfter: 7 * DAY, deleteAfter: days && days * DAY },
+});
+const template = (name, patterns, more = {}) => ({ name, patterns, ours: false, makesDataStreams: false, ...more });
+const ourTemplate = template(NAME, ['xx-order-20*-*-*'], { ours: true });
+
+function plan(state, lifecycle: object = usual, { topics = ['xx-order'], es = {}, spec = {} } = {}) {
+  const result = planLifecycle(
+    pipelineOf({ lifecycle, ...es }, spec),
+    topics,
+    { templates: [], indices: [], ...state },
+    NOW,
+  );
+  const steps = Object.fromEntries(result.steps.map((step) => [step.kind, step]));
+  return { ...result, steps, codes: result.findings.map(({ code }) => code) };
+}
+
+describe('planLifecycle', () => {
+  it('attaches exactly our indices, and holds back those that it would delete or that are not free', () => {
+    const { steps, status, findings } = plan({
+      indices: [
+        index('xx-order-2027-02-20', 9),
+        index('xx-order-2026-12-21', 70),
+        index('xx-order-2027-02-21', 8, { origin: undefined }),
+        index('xx-order-2027-02-22', 7, { policy: 'theirs' }),
+        index('xx-order-2027-02-23', 6, { blocked: true }),
+        index('xx-order-eu-2027-02-20', 9),
+      ],
+    });
+    expect(Object.keys(steps)).to.eql(['PutPolicy', 'PutTemplate', 'Attach']);
+    expect(steps.Attach).to.deep.include({ indices: ['xx-order-2027-02-20'] });
+    expect(status.heldBackIndices.map(({ reason }) => reason)).to.eql([
+      'WouldBeDeleted',
+      'WouldBeDeleted',
+      'Blocked',
+      'OtherPolicy',
+    ]);
+    expect(findings[0].message).to.include('xx-order-2026-12-21').and.include('allowDataRemoval: true');
+  });
+
+  it('attaches only indices newer than the policy without applyToExisting', () => {
+    const indices = [index('xx-order-2027-02-01', 28), index('xx-order-2027-02-28', 1)];
+    const { steps, codes } = plan({ policy: policy(60), indices }, { ...usual, applyToExisting: false });
+    expect(steps.Attach).to.deep.include({ indices: ['xx-order-2027-02-28'] });
+    expect(codes).to.eql(['LifecycleNotOnExisting']);
+  });
+
+  for (const [what, state, held] of [
+    ['an index between the two ages', { policy: policy(90), indices: [index('a', 70, { policy: NAME })] }, true],
+    ['a first delete phase', { policy: policy(undefined), indices: [index('a', 70, { policy: NAME })] }, true],
+    ['a missing policy that an index still names', { indices: [index('a', 70, { policy: NAME })] }, true],
+    ['an index that we may not see', { policy: policy(90, ['hidden']) }, true],
+    ['an index that goes anyway', { policy: policy(90), indices: [index('a', 91, { policy: NAME })] }, false],
+    ['only younger indices', { policy: policy(90), indices: [index('a', 59, { policy: NAME })] }, false],
+  ] as const) {
+    it(`${held ? 'holds back' : 'applies'} a shorter deleteAfter with ${what}`, () => {
+      const shortens = ({ steps }) => steps.PutPolicy?.phases.deleteAfter === 60 * DAY;
+      expect(shortens(plan(state))).to.equal(!held);
+      expect(plan(state).codes).to.eql(held ? ['LifecycleShorteningHeld'] : []);
+      expect(shortens(plan(state, { ...usual, allowDataRemoval: true }))).to.equal(true);
+    });
+  }
+
+  it('leaves to other templates whatever they could match', () => {
+    const templates = [template('theirs', ['xx-order-*']), template('logs', ['logs-*-*'], { makesDataStreams: true })];
+    const { steps, codes } = plan({ templates }, usual, { topics: ['xx-order', 'XX-Pay', 'logs-app'] });
+    expect(steps.PutTemplate).to.deep.include({ patterns: ['xx-pay-20*-*-*'] });
+    expect(codes).to.eql(['LifecycleDataStream']);
+    expect(plan({ templates: [template(NAME, ['other-*'])] }).steps).to.have.all.keys('PutPolicy');
+  });
+
+  it('takes the policy off an index that the template caught by mistake, and stops catching', () => {
+    const indices = [index('xx-order-2024-eu-2027-02-28', 1, { policy: NAME })];
+    expect(Object.keys(plan({ policy: policy(60), templates: [ourTemplate], indices }).steps)).to.eql([
+      'Detach',
+      'DeleteTemplate',
+    ]);
+  });
+
+  it("never writes over someone else's policy", () => {
+    const { steps, codes } = plan({ policy: { ...policy(5), ours: false } });
+    expect([steps, codes]).to.eql([{}, ['LifecyclePolicyTaken']]);
+  });
+
+  for (const [format, code] of [
+    ['orders', 'LifecycleIndexUnknown'],
+    ['app-%{[service]}-%{+YYYY.MM.dd}', 'LifecycleIndexUnknown'],
+    ['app-%{+YYYY.MMM}', 'LifecycleIndexUnknown'],
+    ['app-%{+YYYY}', 'LifecycleTooShort'],
+  ]) {
+    it(`ages nothing, and stops deleting, with the index ${format}`, () => {
+      const { steps, codes } = plan({ policy: policy(60) }, usual, { es: { index: format } });
+      expect(codes).to.eql([code]);
+      expect(steps.PutPolicy).to.deep.include({ phases: {} });
+    });
+  }
+
+  it("reads other date formats, and leaves Canal's topics alone", () => {
+    const spec = {
+      topics: [
+        { name: 'rows', ordering: 'Key', format: 'CanalFlat' },
+        { name: 'App', ordering: 'None' },
+      ],
+    };
+    const es = { index: 'v2.%{[@metadata][kafka][topic]}.%{{yyyy.MM}}' };
+    const indices = ['v2.app.2027.02', 'v2xapp.2027.02', 'v2.app.2027.02.01', 'v2.rows.2027.02'].map((name) =>
+      index(name, 1),
+    );
+    expect(plan({ indices }, usual, { topics: ['App', 'rows'], es, spec }).steps.Attach).to.deep.include({
+      indices: ['v2.app.2027.02'],
+    });
+  });
+});
+
+describe('overlap', () => {
+  it('agrees with trying every name', () => {
+    const names = [''];
+    for (const name of names) if (name.length < 8) names.push(`${name}a`, `${name}b`);
+    const pattern = fc.string({ unit: fc.constantFrom('a', 'b', '*'), maxLength: 5 });
+    const agrees = fc.property(pattern, pattern, (...pair) => {
+      const expressions = pair.map((glob) => RegExp(`^${glob.replaceAll('*', '.*')}$`));
+      return overlap(...pair) === names.some((name) => expressions.every((expression) => expression.test(name)));
+    });
+    fc.assert(agrees, { seed: 1, numRuns: 500 });
+  });
+});
