@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { canal, checkCanal, ownCanalOf, withCanalDefaults } from './canal.js';
 import { capacity } from './capacity.js';
-import { elasticsearch } from './elasticsearch.js';
+import { checkDocumentId, elasticsearch } from './elasticsearch.js';
 import { cel, LIMITS } from './fields.js';
 import { kafka } from './kafka.js';
 import { groupOverride, logstash } from './logstash.js';
@@ -47,6 +47,7 @@ export const specSchema = z
   })
   .refine((spec) => spec.topics.length > 0 || ownCanalOf(spec), { path: ['topics'], message: SOURCE })
   .superRefine(checkCanal)
+  .superRefine(checkDocumentId)
   .overwrite(withCanalDefaults)
   .refine(
     (spec) =>

@@ -3,14 +3,17 @@ import type { Pipeline } from '../api/pipeline.js';
 import type { CanalState } from '../core/canal/state.js';
 import { decide, type Decision } from '../core/decide.js';
 import { type History, pastTimes } from '../core/measure/index.js';
+import { keyOf } from '../core/neighbours.js';
 import { derivedSecretName } from '../core/render/kafka-security.js';
 import { childMetadata } from '../core/render/meta.js';
 import type { Moment, Progress } from '../core/status/conditions.js';
 import { blindStatus, statusOf } from '../core/status/index.js';
 import { heldBy } from '../core/status/progress.js';
+import type { Change } from '../core/step.js';
 import type { Timing } from '../core/timing.js';
 import { act } from '../io/act.js';
 import { RowIndices } from '../io/canal/row-indices.js';
+import { LifecycleKeeper } from '../io/elasticsearch/index.js';
 import type { Kube } from '../io/kube/index.js';
 import type { Lookups } from '../io/lookups.js';
 import { observe, type Observed, type Sources } from '../io/observe.js';
@@ -41,6 +44,7 @@ export class Passes {
   readonly #saved: SavedHistory;
   #kept?: { history: History; memory?: Decision['memory'] };
   readonly #rowIndices: RowIndices;
+  readonly #lifecycle: LifecycleKeeper;
   #canal?: CanalState;
   #quickPasses = 0;
 
@@ -51,6 +55,7 @@ export class Passes {
     this.reporter = new Reporter(tools);
     this.#saved = new SavedHistory(tools);
     this.#rowIndices = new RowIndices(tools.timing);
+    this.#lifecycle = new LifecycleKeeper(tools.timing);
   }
 
   /** Observes, decides, acts and reports. A failure shows in status, and is then thrown for the queue's backoff. */
@@ -69,14 +74,7 @@ export class Passes {
     });
     const { observation, decision } = seen;
     const acts = heldBy(pipeline) === undefined;
-    const moreFindings = this.#rowIndices.tend({
-      spec: pipeline.spec,
-      topics: [...observation.topics.keys()],
-      credentials: seen.credentials.elasticsearch,
-      mayWrite: () => acts && this.tools.sources.mayWrite?.() !== false,
-      tell: (changes) => this.reporter.tell(entry, changes),
-    });
-    const outcome = { pipeline, observation, decision, moreFindings };
+    const outcome = { pipeline, observation, decision, ...this.#tendIndices(entry, pipeline, seen) };
     try {
       if (acts) await this.#act(entry, pipeline, seen);
     } catch (error) {
@@ -92,6 +90,22 @@ export class Passes {
     await this.reporter.report(entry, statusOf(outcome, moment()));
     if (acts) await this.#saved.save(pipeline, decision.history);
     return busy || (acts && decision.steps.pending.length > 0) ? 'soon' : 'settled';
+  }
+
+  /** Elasticsearch is looked after beside the passes, so a write may come after the spec has changed or gone. */
+  #tendIndices(entry: Entry, pipeline: Pipeline, { observation, credentials }: Observed) {
+    const { sources, watches } = this.tools;
+    const mayWrite = () => {
+      const now = watches.entry(keyOf(entry.object));
+      if (!now?.pipeline || now.generation !== entry.generation || now.object.metadata.uid !== this.uid) return false;
+      return heldBy(now.pipeline) === undefined && sources.mayWrite?.() !== false;
+    };
+    const tell = (changes: Change[]) => this.reporter.tell(entry, changes);
+    const input = { topics: [...observation.topics.keys()], credentials: credentials.elasticsearch, mayWrite, tell };
+    const readOnly = heldBy(pipeline) !== undefined;
+    const lifecycle = this.#lifecycle.update({ ...input, pipeline, readOnly, stored: entry.status?.lifecycle });
+    const rows = this.#rowIndices.tend({ ...input, spec: pipeline.spec });
+    return { lifecycle, moreFindings: [...rows, ...lifecycle.findings] };
   }
 
   /** From the caches; but a write that cannot be undone, or that moves a topic, is decided again without them. */

@@ -41,7 +41,7 @@ describe('the index lifecycle, on Elasticsearch', function () {
     topic = `life${++count}x`;
     name = `syncpipeline.shop.${topic}`;
     [requests, events, refuse] = [[], [], () => undefined];
-    keeper = new LifecycleKeeper(timingAt(1000), { onEvent: (_, text) => events.push(text), onChange() {} });
+    keeper = new LifecycleKeeper(timingAt(1000));
     keeper.update(input(undefined));
   });
   afterEach(() => keeper.stop());
@@ -61,6 +61,7 @@ describe('the index lifecycle, on Elasticsearch', function () {
     credentials: { password: 'pässword', ca },
     readOnly: false,
     mayWrite: () => true,
+    tell: (changes) => events.push(...changes),
     ...more,
   });
   /** Runs one round, which always ends in a new result object. */

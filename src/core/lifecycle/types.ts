@@ -53,3 +53,10 @@ export interface LifecyclePlan {
   /** As things stand before the steps. */
   status?: LifecycleStatus;
 }
+
+export interface LifecycleResult {
+  status?: LifecycleStatus;
+  findings: Finding[];
+  /** The steps that were not taken. */
+  pending: string[];
+}

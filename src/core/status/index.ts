@@ -3,6 +3,7 @@ import { type Status, STATUS_CAPS } from '../../api/status.js';
 import { canalStatusOf } from '../canal/source.js';
 import type { Decision } from '../decide.js';
 import { type Finding, plural } from '../finding.js';
+import type { LifecycleResult } from '../lifecycle/types.js';
 import type { Observation } from '../observation.js';
 import type { Change, Pending } from '../step.js';
 import { recordedClusterId } from '../steps/index.js';
@@ -17,6 +18,7 @@ export interface Outcome {
   decision: Decision;
   /** From work that runs beside the pass. */
   moreFindings?: Finding[];
+  lifecycle?: LifecycleResult;
   /** A write that failed. */
   failure?: Progress;
 }
@@ -39,11 +41,12 @@ export function findingsOf({ steps, plan, diagnosis }: Decision, more: Finding[]
   return distinct.sort((a, b) => Number(!a.stalls) - Number(!b.stalls) || GRAVITY[a.severity] - GRAVITY[b.severity]);
 }
 
-function pendingOf({ pipeline, observation, decision, failure }: Outcome): Pending[] {
+function pendingOf({ pipeline, observation, decision, failure, lifecycle }: Outcome): Pending[] {
   const held = heldBy(pipeline);
   const waiting = (changes: Change[], waitingFor: string) =>
     changes.map(({ message }) => ({ step: message, waitingFor }));
-  if (held) return waiting(route(pipeline, decision.plan, observation), held);
+  const aging = (lifecycle?.pending ?? []).map((message) => ({ reason: '', message }));
+  if (held) return waiting([...route(pipeline, decision.plan, observation), ...aging], held);
   const { steps, pending } = decision.steps;
   const changes = steps.flatMap((step) => step.changes);
   const underWay = steps.length > 0 && changes.length === 0 ? [{ reason: '', message: 'update our objects' }] : changes;
@@ -94,6 +97,7 @@ export function statusOf(outcome: Outcome, moment: Moment): Status {
       .slice(0, STATUS_CAPS.findings)
       .map(({ code, severity, message }) => ({ code, severity, message })),
     canal: canalStatusOf(pipeline.spec, observation),
+    lifecycle: outcome.lifecycle?.status,
     clusterId: recordedClusterId(observation) ?? observation.clusterId,
     producerMaxMessageBytes: producerLimit(pipeline.spec, observation),
   };
@@ -118,6 +122,7 @@ export function blindStatus(failure: Progress, moment: Moment): Status {
       },
     ),
     canal: previous?.canal && { position: previous.canal.position },
+    lifecycle: previous?.lifecycle,
     clusterId: previous?.clusterId,
   };
 }

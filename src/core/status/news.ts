@@ -22,6 +22,7 @@ export function essenceOf(status: Status | undefined): string {
     groups?.map((group) => [group.name, group.topicCount, group.partitions, group.replicas, group.threadsPerPod]),
     pending?.map(({ step, waitingFor }) => withoutFigures(step.split(':')[0] + waitingFor)),
     findings?.map(({ code }) => code),
+    status?.lifecycle?.policy,
   ]);
 }
 

@@ -1,9 +1,10 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { LifecycleStatus } from '../../api/lifecycle.js';
 import type { Pipeline } from '../../api/pipeline.js';
-import { type Finding, finding } from '../../core/finding.js';
+import { finding } from '../../core/finding.js';
 import { planLifecycle, policyNameOf } from '../../core/lifecycle/plan.js';
+import type { LifecycleResult } from '../../core/lifecycle/types.js';
 import { digestOf } from '../../core/names.js';
+import type { Change } from '../../core/step.js';
 import type { Timing } from '../../core/timing.js';
 import type { ElasticsearchCredentials } from '../credentials.js';
 import { requestsOf } from './act.js';
@@ -12,6 +13,14 @@ import { observeLifecycle } from './observe.js';
 
 const SETTLED_INTERVAL = 120_000;
 const RETRY_INTERVAL = 20_000;
+
+const REASONS = {
+  PutPolicy: 'PolicyWritten',
+  PutTemplate: 'TemplateWritten',
+  DeleteTemplate: 'TemplateRemoved',
+  Attach: 'PolicyAttached',
+  Detach: 'PolicyDetached',
+};
 
 export interface LifecycleTarget {
   pipeline: Pipeline;
@@ -24,21 +33,9 @@ export interface LifecycleInput extends LifecycleTarget {
   readOnly: boolean;
   /** Asked before every write. */
   mayWrite(): boolean;
+  tell(changes: Change[]): unknown;
   /** `status.lifecycle` as stored. It stands until a round has run, and shows that a removed lifecycle needs retiring. */
   stored?: LifecycleStatus;
-}
-
-export interface LifecycleResult {
-  status?: LifecycleStatus;
-  findings: Finding[];
-  /** The steps that were not taken. */
-  pending: string[];
-}
-
-export interface LifecycleListener {
-  onEvent(reason: string, message: string): void;
-  /** The result has changed, so status should be written again. */
-  onChange(): void;
 }
 
 /** What the operator would do now. Writes nothing, and never rejects. */
@@ -55,12 +52,9 @@ export class LifecycleKeeper {
   #due = 0;
   #round?: AbortController;
 
-  constructor(
-    private readonly timing: Timing,
-    private readonly listener: LifecycleListener,
-  ) {}
+  constructor(private readonly timing: Timing) {}
 
-  /** The latest result, at once; for a pass that lacks the topics or the credentials. */
+  /** The latest result. */
   last(stored?: LifecycleStatus): LifecycleResult {
     return this.#result ?? { status: stored, findings: [], pending: [] };
   }
@@ -100,7 +94,6 @@ export class LifecycleKeeper {
     this.#round = undefined;
     // A lifecycle that is still to be retired keeps its status, which is all that remembers it.
     this.#result = { ...result, status: result.status ?? (result.pending.length > 0 ? before.status : undefined) };
-    if (!isDeepStrictEqual(this.#result, before)) this.listener.onChange();
   }
 
   async #converge(client: Client, input: LifecycleInput, signal: AbortSignal): Promise<LifecycleResult> {
@@ -111,7 +104,7 @@ export class LifecycleKeeper {
         if (signal.aborted || !input.mayWrite()) return resultOf(first);
         await request();
       }
-      this.listener.onEvent(`Lifecycle${step.kind}`, step.text);
+      await input.tell([{ reason: REASONS[step.kind], message: step.text }]);
     }
     return resultOf(await plan(client, input));
   }
