@@ -3,12 +3,12 @@
 apiVersion: syncpipeline.dev/v1alpha1
 kind: SyncPipeline
 metadata:
-  name: app-logs
+  name: shop-logs
 spec:
   kafka:
     bootstrapServers: [kafka:9092]
   topics:
-    - pattern: app-.*
+    - pattern: xx-.*
       ordering: None
   capacity: # learned when left out; stated, it counts from the first minute
     threadRate: 10k/s

@@ -3,14 +3,14 @@
 apiVersion: syncpipeline.dev/v1alpha1
 kind: SyncPipeline
 metadata:
-  name: app-logs-by-hand
+  name: shop-logs-by-hand
 spec:
   kafka:
     bootstrapServers: [kafka:9092]
   topics:
-    - { name: app-order, ordering: None, group: order, partitions: { min: 24, max: 24 } }
-    - { name: app-user, ordering: None, group: user, partitions: { min: 24, max: 24 } }
-    - { pattern: app-.*, ordering: None, group: main, partitions: { min: 8, max: 8 } }
+    - { name: xx-order, ordering: None, group: order, partitions: { min: 24, max: 24 } }
+    - { name: xx-user, ordering: None, group: user, partitions: { min: 24, max: 24 } }
+    - { pattern: xx-.*, ordering: None, group: main, partitions: { min: 8, max: 8 } }
   groups:
     - { name: order, replicas: { min: 3, max: 3 } }
     - { name: user, replicas: { min: 3, max: 3 } }

@@ -21,12 +21,17 @@ const isMeantForUs = (object: YamlDocument) =>
   fieldOf(object, 'apiVersion').toLowerCase().startsWith(API.group) ||
   (fieldOf(object, 'kind').length >= API.kind.length - 2 && nearest(fieldOf(object, 'kind'), [API.kind]) !== undefined);
 
-/** Every SyncPipeline in these files. Objects of other kinds are passed over. */
-export async function readPipelines(files: string[]): Promise<Pipeline[]> {
+function inNamespace(object: unknown, namespace: string | undefined): unknown {
+  if (!isMap(object) || !isMap(object.metadata)) return object;
+  return { ...object, metadata: { ...object.metadata, namespace: object.metadata.namespace || namespace } };
+}
+
+/** Every SyncPipeline in these files. Other kinds are passed over, and `namespace` stands in where none is given. */
+export async function readPipelines(files: string[], namespace?: string): Promise<Pipeline[]> {
   const objects = (await Promise.all(files.map(readYaml))).flat().flatMap(objectsOf);
   const pipelines = new Map<string, Pipeline>();
   for (const object of objects.filter(isMeantForUs)) {
-    const result = parsePipeline(object.value);
+    const result = parsePipeline(inNamespace(object.value, namespace));
     if ('issues' in result) throw refusalOf(object, result.issues);
     const key = `${result.pipeline.metadata.namespace}/${result.pipeline.metadata.name}`;
     if (pipelines.has(key))
