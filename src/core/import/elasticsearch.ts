@@ -4,6 +4,7 @@ import { finding } from '../finding.js';
 import { checkReachable } from './connection.js';
 import type { Context } from './context.js';
 import type { Options } from './options.js';
+import { mendIndex } from './review.js';
 
 export type Sink = z.input<typeof elasticsearch>;
 
@@ -38,7 +39,7 @@ export function whyRaw(options: Options, context: Context): string | undefined {
   if (!stream && !names.has('index')) return 'it names no index, and the default depends on the version';
   if (!options.peek('user') !== !options.peek('password')) return 'it has only one of user and password';
   const trial = elasticsearch.safeParse({
-    ...targetOf(options, (index) => index),
+    ...targetOf(options, (index) => mendIndex(index, false)),
     hosts: hostsOf(options).map(({ url }) => url),
     ...(options.peek('user') && { username: options.text('user'), passwordSecretRef: { name: 'trial' } }),
     ...(options.peek('api_key') && { apiKeySecretRef: { name: 'trial' } }),

@@ -156,6 +156,10 @@ describe('import of Logstash', () => {
       ]);
     });
 
+    it('become fields with the index in lower case', () => {
+      expect(imported(conf({ output: 'elasticsearch { index => "App" }' })).spec.elasticsearch.index).to.equal('app');
+    });
+
     it('keep [@metadata][topic] where a filter sets it', () => {
       const filter = 'mutate { add_field => { "[@metadata][topic]" => "x" } }';
       const { spec, places } = imported(conf({ filter, output: 'elasticsearch { index => "%{[@metadata][topic]}" }' }));

@@ -51,7 +51,7 @@ describe('import, for any input', () => {
       topics: fc.uniqueArray(name, { minLength: 1, maxLength: 4 }),
       groupId: plain,
       codec: fc.constantFrom('plain', 'line { format => "}" }'),
-      index: plain,
+      index: textOf(['a', 'on', '1', '订单', "'", '%{[A][b]}', '%{+YYYY.MM}']).map((end) => `app-${end}`),
       filter: block,
       output: block,
     });
