@@ -50,7 +50,10 @@ export function targetFaults(pipeline: Pipeline, observation: Observation, group
 export function targetObeys(pipeline: Pipeline, observation: Observation, workload: Workload): boolean {
   const state = observation.groups.get(workload.group);
   const groupId = groupIdOf(pipeline.spec.logstash.groupId, workload.group);
-  return workload.replicas === 0 || (state?.state === 'Stable' && !disobedience(workload, state, groupId));
+  return (
+    workload.replicas === 0 ||
+    (settled(observation, workload) && state?.state === 'Stable' && !disobedience(workload, state, groupId))
+  );
 }
 
 const settled = (observation: Observation, workload: Workload) =>

@@ -2,7 +2,7 @@ import type { TopicRule } from '../../api/topics.js';
 import { listOf } from '../finding.js';
 import { hasStrangers } from '../members.js';
 import type { TopicState } from '../observation.js';
-import { targetFaults } from '../targets.js';
+import { targetFaults, targetObeys } from '../targets.js';
 import { type Context, sinkOf } from './context.js';
 
 /** Why a topic does not get the partitions that it needs. */
@@ -23,7 +23,7 @@ export function invadedGroups({ observation, pipeline }: Context): string[] {
 }
 
 /** What holds even a raised `partitions.min`. */
-export function firmHold(topic: TopicState, group: string, strangers: string[], context: Context): Hold | undefined {
+export function firmHold(topic: TopicState, strangers: string[], context: Context): Hold | undefined {
   if (topic.managedBy)
     return {
       code: 'PartitionsManagedElsewhere',
@@ -39,12 +39,19 @@ export function firmHold(topic: TopicState, group: string, strangers: string[], 
       code: 'PartitionsHeldByStrangers',
       why: `consumers that are not ours are in ${listOf(strangers)}, and may skip the start of a new partition: stop them`,
     };
-  const faults = targetFaults(context.pipeline, context.observation, group).map(({ code }) => code);
-  if (faults.length === 0) return undefined;
-  return {
-    code: 'PartitionsHeldByTarget',
-    why: `the Deployment that reads it may skip the start of a new partition: see the finding ${listOf(faults)}`,
-  };
+  return targetHold(context);
+}
+
+/** Any of the user's Deployments may be reading the topic, whatever the plan says, until Kafka shows otherwise. */
+function targetHold({ pipeline, observation }: Context): Hold | undefined {
+  const targets = [...observation.workloads.values()].filter(({ target }) => target);
+  const faults = targets.flatMap(({ group }) => targetFaults(pipeline, observation, group)).map(({ code }) => code);
+  const code = 'PartitionsHeldByTarget';
+  if (faults.length > 0)
+    return { code, why: `your Deployment may skip the start of a new partition: see the finding ${listOf(faults)}` };
+  const unproven = targets.find((workload) => !targetObeys(pipeline, observation, workload));
+  if (!unproven || pipeline.spec.mode === 'Observe') return undefined;
+  return { code, why: `Kafka has yet to show that Deployment ${unproven.name} obeys its variables`, passing: true };
 }
 
 const isCompacted = (config?: Record<string, string>) => /compact/i.test(config?.['cleanup.policy'] ?? '');

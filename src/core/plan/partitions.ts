@@ -83,7 +83,7 @@ export function partitionsOf(facts: TopicFacts, context: Context): Partitioning 
     partitionsReason: partitions === least ? leastReason : arithmetic,
     held: { hold, wanted, arithmetic },
   });
-  const firm = topic && allowed > present ? firmHold(topic, group, strangers, context) : undefined;
+  const firm = topic && allowed > present ? firmHold(topic, strangers, context) : undefined;
   if (firm && (proven || least > present)) return { ...held(present, firm, allowed), partitionsReason: 'it is held' };
   if (!wish) return { partitions: least, partitionsReason: leastReason };
   return grown({ least, allowed, max, wish, proven: proven !== undefined, held }, () =>

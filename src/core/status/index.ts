@@ -31,7 +31,8 @@ const CONFLICTS = new Set([
   'StrangersInGroup',
   'ScaledByAnother',
   'TopicConfigConflict',
-  'TopicManagedByStrimzi',
+  'TopicConfigManagedElsewhere',
+  'PartitionsManagedElsewhere',
 ]);
 
 /** Every finding of a decision, the gravest first. */

@@ -72,7 +72,7 @@ function holdOn(observation: Observation, plan: TopicPlan, topic: TopicState, ke
       code: 'SizeLimitKept',
       sentence: `${key} stays ${present}, since at ${value} producers would lose records. Remove it from config.`,
     } satisfies Hold;
-  const erased = stored > 0 && !plan.rule.allowDataRemoval && erases(key, value, present);
+  const erased = stored > 0 && !plan.rule.allowDataRemoval && erases(key, value.toLowerCase(), present);
   if (!erased) return undefined;
   return {
     code: 'DataRemovalHeld',

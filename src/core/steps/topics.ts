@@ -91,11 +91,17 @@ export function setConfigs(context: Context): void {
   out.findings.push(...findings);
   const recommend = pipeline.spec.kafka.manage.config === 'Recommend';
   const managerOf = (name: string) => observation.topics.get(name)?.managedBy;
-  const theirs = changes.filter(({ name }) => recommend || managerOf(name));
-  const managers = listOf(theirs.flatMap(({ name }) => managerOf(name) ?? []));
-  const why = managers ? `Set it in Strimzi KafkaTopic ${managers}` : 'kafka.manage.config is Recommend';
-  for (const { message } of configured(theirs, observation))
-    out.findings.push(finding('TopicConfigRecommended', 'warning', `${message} is needed, and left to you. ${why}.`));
+  const strimzis = changes.filter(({ name }) => managerOf(name));
+  const managers = listOf(strimzis.flatMap(({ name }) => managerOf(name) ?? []));
+  for (const { message } of configured(strimzis, observation)) {
+    const advice = `${message} is needed: set it in the KafkaTopic ${managers}, which would undo a change of ours.`;
+    out.findings.push(finding('TopicConfigManagedElsewhere', 'warning', advice));
+  }
+  const recommended = changes.filter(({ name }) => recommend && !managerOf(name));
+  for (const { message } of configured(recommended, observation)) {
+    const advice = `${message} is needed: have it set, or set kafka.manage.config to Apply.`;
+    out.findings.push(finding('TopicConfigRecommended', 'warning', advice));
+  }
 
   const ours = changes.filter(({ name }) => !recommend && !managerOf(name));
   const early = consumersTakeSize(context) ? [] : ours.filter(({ config }) => MAX_BYTES in config);

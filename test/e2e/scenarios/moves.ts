@@ -5,6 +5,8 @@ import { findingOf, settlesAs } from './witness.js';
 
 /** A change made while numbered records flow. The operator is running before `setUp`. */
 export interface Scenario {
+  /** Fails unless nothing was lost, and gives the count. Default: every numbered record arrives. */
+  verify?(t: Fixture): Promise<{ missing: number; duplicates: number }>;
   setUp(t: Fixture): Promise<unknown>;
   trigger(t: Fixture): Promise<unknown>;
   /** Waits for the end state. */

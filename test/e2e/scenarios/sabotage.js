@@ -28,7 +28,10 @@ for (const [type, methods] of writes)
     wrap(type, method, async (write, ...args) => {
       const result = await write(...args);
       stdout.write(`{"sabotage":"wrote","write":"${method} ${args[0]?.kind ?? ''}"}\n`);
-      if (--remaining === 0) globalThis.process.kill(pid, 'SIGKILL');
+      if (--remaining === 0) {
+        stdout.write('{"sabotage":"dying"}\n');
+        globalThis.process.kill(pid, 'SIGKILL');
+      }
       return result;
     });
 
@@ -40,3 +43,10 @@ if (env.LEAVE_OUT_COPY)
 // Logstash's own default, which a split by script would keep.
 if (env.READ_LATEST)
   wrap(Kube, 'apply', (apply, object) => apply(JSON.parse(JSON.stringify(object).replace('earliest', 'latest'))));
+
+// The watches of children run this far behind, as behind an overloaded API server.
+if (env.WATCH_DELAY_MS)
+  wrap(Kube, 'watch', (watch, kind, options) => {
+    const late = (event) => globalThis.setTimeout(options.onEvent, Number(env.WATCH_DELAY_MS), event);
+    return watch(kind, kind === 'SyncPipeline' ? options : { ...options, onEvent: late });
+  });

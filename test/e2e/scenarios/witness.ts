@@ -2,6 +2,9 @@ import { expect } from 'chai';
 import type { Fixture } from '../../cluster/fixture.js';
 import type { Operator } from '../../cluster/operator.js';
 import { waitFor } from '../../cluster/wait.js';
+import { waitForPasses } from '../operator-metrics.js';
+
+export { waitForPasses as morePasses };
 
 /** Starts the operator with sabotage.js, which logs its writes and does what `env` asks. */
 export const startSabotaged = (t: Fixture, env: Record<string, string> = {}, more = {}) =>
@@ -11,22 +14,11 @@ export const startSabotaged = (t: Fixture, env: Record<string, string> = {}, mor
 export const writesOf = (t: Fixture) =>
   [...t.operatorLog().matchAll(/"write":"([^"]*)"/g)].map(([, write]) => write).filter((w) => !w.includes('Status'));
 
-async function passesOf(operator: Operator) {
-  const metrics = await (await fetch(`${operator.url}/metrics`, { signal: AbortSignal.timeout(10_000) })).text();
-  return [...metrics.matchAll(/^syncpipeline_passes_total\S* (\d+)/gm)].reduce((sum, [, n]) => sum + Number(n), 0);
-}
-
-/** Waits until the operator has made this many more passes. */
-export async function morePasses(operator: Operator, count: number) {
-  const before = await passesOf(operator);
-  await waitFor(`${count} more passes`, async () => (await passesOf(operator)) >= before + count);
-}
-
 /** Waits for passes in a row without a write to Kafka or to a child. */
 export const goesQuiet = (t: Fixture, operator: Operator) =>
   waitFor('the operator to go quiet', async () => {
     const before = writesOf(t).length;
-    await morePasses(operator, 3);
+    await waitForPasses(operator, 3);
     expect(writesOf(t).slice(before)).to.deep.equal([]);
     return true;
   });

@@ -1,0 +1,67 @@
+import { expect } from 'chai';
+import fc from 'fast-check';
+import { pipelineOf, World } from './world.js';
+
+const TOPICS = ['a', 'b', 'c'];
+const layout = fc.tuple(...TOPICS.map(() => fc.constantFrom('main', 'x', 'y')));
+const specOf = (groups, min = 2) =>
+  pipelineOf({
+    topics: TOPICS.map((name, i) => ({ name, ordering: 'None', group: groups[i], partitions: { min } })),
+  });
+
+const event = fc.oneof(
+  { weight: 6, arbitrary: fc.record({ pass: fc.constantFrom(1, 2, 3, Infinity, Infinity) }) },
+  { weight: 8, arbitrary: fc.record({ call: fc.constantFrom('control', 'produce', 'reap') }) },
+  { weight: 3, arbitrary: fc.record({ consume: fc.nat(5) }) },
+  { weight: 2, arbitrary: fc.record({ edit: layout, min: fc.integer({ min: 2, max: 4 }) }) },
+  { weight: 1, arbitrary: fc.record({ lose: fc.nat(9) }) },
+);
+
+function happen(world, happening) {
+  if (happening.pass) world.pass(happening.pass);
+  else if (happening.call) world[happening.call](1);
+  else if (happening.edit) world.pipeline = specOf(happening.edit, happening.min);
+  else if ('lose' in happening) world.objects.delete([...world.objects.keys()][happening.lose]);
+  else if (world.pods[happening.consume]) world.consume(world.pods[happening.consume]);
+}
+
+function run(first, events, Model = World) {
+  const world = new Model(specOf(first));
+  world.settle();
+  for (const happening of events) happen(world, happening);
+  const { pending } = world.settle();
+  return { world, pending };
+}
+
+describe('moves, in a model of Kafka and Kubernetes', () => {
+  const story = [layout, fc.array(event, { minLength: 25, maxLength: 50 })] as const;
+
+  it('skips nothing, replays nothing and converges, through crashes, edits and lost children', () => {
+    const property = fc.property(...story, (first, events) => {
+      const { world, pending } = run(first, events);
+      expect(pending).to.deep.equal([]);
+      expect(world.replays).to.equal(0);
+      for (const { name, group } of world.pipeline.spec.topics) {
+        expect(world.layout()[group]).to.include(name);
+        const { end } = world.topics.get(name);
+        expect(world.delivered.get(name)).to.deep.equal(end);
+      }
+    });
+    fc.assert(property, { seed: 6, numRuns: Number(process.env.RUNS ?? 25) });
+  });
+
+  it('finds two readers when terminating pods are overlooked', () => {
+    class Hasty extends World {
+      observe() {
+        const all = this.pods;
+        this.pods = all.filter(({ metadata }) => !metadata.deletionTimestamp);
+        const observation = super.observe();
+        this.pods = all;
+        return observation;
+      }
+    }
+    const pass = { pass: Infinity };
+    const events = [{ edit: ['x', 'main', 'main'] }, pass, { call: 'control' }, pass, { call: 'control' }];
+    expect(() => run(['main', 'main', 'main'], events, Hasty)).to.throw('a has two readers');
+  });
+});

@@ -1,0 +1,183 @@
+import { expect } from 'chai';
+import { steps } from '../../../src/core/steps/index.js';
+import { route } from '../../../src/core/steps/route.js';
+import { timingAt } from '../../../src/core/timing.js';
+import { pipelineOf, World } from './world.js';
+
+const inGroup = (group, more = {}) =>
+  pipelineOf({
+    topics: [
+      { name: 'a', ordering: 'None', group },
+      { pattern: '.*', ordering: 'None' },
+    ],
+    ...more,
+  });
+
+function reading(group = 'main') {
+  const world = new World(inGroup(group)).addTopic('a').addTopic('b');
+  world.settle();
+  world.produce();
+  world.settle();
+  return world;
+}
+const actions = ({ steps }) => steps.map((step) => step.object?.kind ?? step.action);
+const codes = ({ findings }) => findings.map(({ code }) => code);
+const reasons = ({ steps }) => steps.flatMap(({ changes }) => changes.map(({ reason }) => reason));
+const stranger = {
+  memberId: 'm',
+  clientId: 'logstash-0',
+  host: '10.0.0.1',
+  subscription: ['a', 'b'],
+  assignment: new Map(),
+};
+
+describe('a move', () => {
+  it('is decided only from a thorough observation', () => {
+    const world = reading();
+    world.pipeline = inGroup('x');
+    const { steps } = world.decide(world.observe(false));
+    expect(steps.wantsThorough).to.equal(true);
+    expect(reasons(steps)).not.to.include('MoveStarted');
+  });
+
+  it('waits for a reader that was rewound, and names the offset', () => {
+    const world = reading();
+    world.commit('x', 'a', [3n, 3n]);
+    world.commit('main', 'a', [1n, 3n]);
+    world.pipeline = inGroup('x');
+    const { pending } = world.pass();
+    expect(world.layout()).to.deep.equal({ main: 'a,b' });
+    expect(pending[0].waitingFor).to.include('group main to reach offset 3 of partition 0');
+    world.settle();
+    expect(world.layout()).to.deep.equal({ main: 'b', x: 'a' });
+  });
+
+  it('stalls on an offset past the end of the log', () => {
+    const world = reading();
+    world.commit('x', 'a', [99n, 0n]);
+    world.pipeline = inGroup('x');
+    expect(world.settle().findings[0]).to.include({ code: 'OffsetPastEnd', stalls: true });
+    expect(world.layout()).to.deep.equal({ main: 'a,b' });
+  });
+
+  it('names a missing ACL before the topic leaves its reader', () => {
+    const world = reading();
+    world.extra = { denied: [{ resource: 'group', name: 'ls.sp.x', operation: 'Read' }] };
+    world.pipeline = inGroup('x');
+    expect(world.settle().findings[0].message).to.include('Read on group ls.sp.x');
+    expect(world.layout()).to.deep.equal({ main: 'a,b' });
+  });
+
+  it('takes a rebalancing group as unknown', () => {
+    const world = reading();
+    world.pipeline = inGroup('x');
+    world.pass();
+    world.control();
+    world.reap();
+    const observation = world.observe();
+    Object.assign(observation.groups.get('main'), { state: 'Rebalancing', members: [] });
+    const { steps } = world.decide(observation);
+    expect(actions(steps)).not.to.include('commit');
+    expect(steps.pending[0].waitingFor).to.equal('group ls to finish rebalancing');
+  });
+
+  it('resumes a merged group at the size that it had', () => {
+    const world = reading('x');
+    const main = world.deployments().find(({ metadata }) => metadata.name.includes('main'));
+    main.spec = { ...main.spec, replicas: 2 };
+    world.pipeline = inGroup('main', { logstash: { threadsPerPod: 1 } });
+    for (let i = 0; i < 2; i++) {
+      world.history = undefined;
+      world.pass();
+      world.control();
+      world.reap();
+    }
+    expect(world.observe().workloads.get('main')).to.include({ replicas: 0, pausedFrom: 2 });
+    world.history = undefined;
+    world.pass();
+    expect(world.observe().workloads.get('main')).to.deep.include({ replicas: 2, topics: ['a', 'b'] });
+  });
+
+  it('leaves strangers in our group alone, and does the rest', () => {
+    const world = reading();
+    world.strangers = [stranger];
+    world.pipeline = inGroup('x', { logstash: { filter: 'drop {}' } });
+    const made = world.pass();
+    expect(codes(made)).to.include('StrangersInGroup');
+    expect(reasons(made)).to.deep.equal(['GroupUpdated']);
+    expect(world.layout()).to.deep.equal({ main: 'a,b' });
+  });
+});
+
+describe('a first start', () => {
+  it('waits for startFrom, with the count and the groups that do have offsets', () => {
+    const world = new World().addTopic('a', 2, 500);
+    world.topics.get('a').otherReaders = ['logstash'];
+    const made = world.pass();
+    expect(made.steps).to.deep.equal([]);
+    expect(made.findings[0]).to.include({ code: 'StartFromNeeded', stalls: true });
+    expect(made.findings[0].message).to.match(/1k records.*These groups do: logstash/);
+  });
+
+  it('commits the start to groupId before any pod or split', () => {
+    const world = new World(inGroup('x', { logstash: { startFrom: 'Latest' } })).addTopic('a', 2, 9);
+    world.topics.get('a').startOffsets = [7n, 8n];
+    const made = world.pass();
+    expect(made.steps).to.have.length(1);
+    expect(made.steps[0]).to.deep.include({ groupId: 'ls', offsets: new Map([['a', [7n, 8n]]]) });
+    world.pass();
+    expect(world.commits.get('x').get('a')).to.deep.equal([7n, 8n]);
+  });
+
+  it('does not guess a start that could not be read', () => {
+    const world = new World(pipelineOf({ logstash: { startFrom: 'Latest' } })).addTopic('a', 2, 9);
+    expect(world.pass().steps).to.deep.equal([]);
+  });
+});
+
+describe('a takeover', () => {
+  it('checks the configuration, and then asks for the old pods to stop', () => {
+    const world = new World(inGroup('x')).addTopic('a', 2, 9).addTopic('b');
+    world.commit('main', 'a', [5n, 5n]);
+    world.strangers = [stranger];
+    expect(route(world.pipeline, world.decide().plan, world.observe()).map(({ reason }) => reason)).to.deep.equal([
+      'StopOldConsumers',
+      'MoveStarted',
+      'GroupStarted',
+      'GroupStarted',
+    ]);
+    expect(actions(world.pass())).to.deep.equal(['ConfigMap', 'Pod']);
+    const check = [...world.objects.values()].find(({ kind }) => kind === 'Pod');
+    expect(check.spec.containers[0].args).to.deep.equal(['--config.test_and_exit']);
+    check.status = { phase: 'Failed' };
+    expect(codes(world.pass())).to.deep.equal(['ConfigCheckFailed']);
+    check.status = { phase: 'Succeeded' };
+    const made = world.pass();
+    expect(made.steps).to.deep.equal([]);
+    expect(made.findings[0].message).to.include('Stop 1 member of group ls (client logstash-*, at 10.0.0.1)');
+  });
+});
+
+describe('while the output is failing', () => {
+  const withFailingSink = (world, replicas) => {
+    const { plan } = world.decide();
+    plan.groups[0].replicas = replicas;
+    const given = { pipeline: world.pipeline, observation: world.observe(), timing: timingAt(), ratesKnown: true };
+    return steps({ ...given, plan, failingSinks: new Set(['main']) });
+  };
+
+  it('starts no rollout of its own', () => {
+    const world = reading().addTopic('c');
+    const made = withFailingSink(world, 1);
+    expect(made.steps).to.deep.equal([]);
+    expect(made.pending[0].waitingFor).to.include('its output to recover');
+  });
+
+  it("goes ahead with a user's edit, and gives the bound", () => {
+    const world = reading();
+    world.pipeline = inGroup('main', { logstash: { settings: { 'pipeline.batch.size': 1000 } } });
+    const risk = withFailingSink(world, 1).steps.at(-1).changes.at(-1);
+    expect(risk).to.include({ reason: 'QueueAtRisk', warning: true });
+    expect(risk.message).to.include('8k events');
+  });
+});

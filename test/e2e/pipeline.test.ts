@@ -1,0 +1,169 @@
+import { expect } from 'chai';
+import { startTap } from '../cluster/kafka-tap.js';
+import { freePort } from '../cluster/process.js';
+import { scenarios } from '../cluster/scenarios.js';
+import { waitFor } from '../cluster/wait.js';
+import { eventOf, layoutOf, morePasses, settlesAs, startSabotaged, writesOf } from './scenarios/witness.js';
+
+const named = (t, rule = {}) => ({ topics: [{ name: `${t.prefix}a`, ordering: 'None', ...rule }] });
+const STARTED = { main: 'a: 1 × 6' };
+
+async function overridesOf(t, name) {
+  const { resources } = await t.admin.describeConfigs({ resources: [{ type: 2, name }] });
+  const own = resources[0].configEntries.filter(({ configSource }) => configSource === 1);
+  return Object.fromEntries(own.map(({ configName, configValue }) => [configName, configValue]));
+}
+
+// No record flows in these, so their pods are marked ready and not run.
+scenarios('a pipeline', { concurrency: 4, fixture: { pretend: true } }, (scenario) => {
+  scenario('patches topic settings, keeps other overrides and holds back what erases', async (t) => {
+    const topic = await t.createTopic('a', 2, { 'segment.ms': '3600000' });
+    await t.producer.send(topic, 10);
+    await t.startOperator();
+    const config = { 'retention.ms': '3600000', 'compression.type': 'lz4' };
+    await t.applyPipeline({ ...named(t, { config }), maxMessageSize: '5Mi', logstash: { startFrom: 'Earliest' } });
+    await t.waitForCondition('Stalled', { reason: 'DataRemovalHeld' });
+    const kept = { 'segment.ms': '3600000', 'compression.type': 'lz4', 'max.message.bytes': '5242880' };
+    expect(await overridesOf(t, topic)).to.deep.equal(kept);
+    await t.editPipeline(named(t, { config, allowDataRemoval: true }));
+    await t.waitForCondition('Ready');
+    expect(await overridesOf(t, topic)).to.deep.equal({ ...kept, ...config });
+    expect((await t.status()).producerMaxMessageBytes).to.equal(5242880);
+    expect(await t.kubectl('get', 'sp')).to.match(
+      /READY +GROUPS +PODS +IN +OUT +LAG +BOTTLENECK +AGE\nlogs +True +1 +1\/1/,
+    );
+    expect(await t.kubectl('describe', 'sp', 'logs')).to.include('retention.ms 604800000 → 3600000');
+  });
+
+  scenario('waits for startFrom, and takes Latest as its own creation', async (t) => {
+    const topic = await t.createTopic('a', 1);
+    await t.producer.send(topic, 30, { from: Date.now() - 90_000, to: Date.now() - 60_000 });
+    await t.markRead(`${t.prefix}the-real-one`);
+    await t.startOperator();
+    await t.applyPipeline();
+    const { message } = await t.waitForCondition('Stalled', { reason: 'StartFromNeeded' });
+    expect(message).to.include('30 records').and.include(`${t.prefix}the-real-one`);
+    expect(await t.list('Deployment')).to.deep.equal([]);
+    await t.producer.send(topic, 5);
+    await t.editPipeline({ logstash: { startFrom: 'Latest' } });
+    await t.waitForCondition('Ready');
+    const [{ partitions }] = await t.admin.fetchOffsets({ groupId: t.groupId, topics: [topic] });
+    expect(partitions[0].offset).to.equal('30');
+  });
+
+  scenario('writes only status and Events in Observe and while suspended', async (t) => {
+    const operator = await startSabotaged(t);
+    await t.applyPipeline({ ...named(t), mode: 'Observe' });
+    await t.waitForCondition('Ready', { reason: 'Observing' });
+    expect((await t.status()).pending[0].step).to.include('new, with 6 partitions');
+    await t.patch('SyncPipeline', 'logs', {
+      metadata: { annotations: { 'syncpipeline.dev/suspend': 'true' } },
+      spec: { mode: 'Apply' },
+    });
+    await t.waitForCondition('Ready', { reason: 'Suspended' });
+    await morePasses(operator, 2);
+    expect(writesOf(t)).to.deep.equal([]);
+    expect(await t.admin.listTopics()).not.to.include(`${t.prefix}a`);
+    await t.patch('SyncPipeline', 'logs', { metadata: { annotations: null } });
+    await settlesAs(t, STARTED);
+  });
+
+  scenario('shows each outside fault, changes nothing for it, and heals', async (t) => {
+    const port = await freePort();
+    const operator = await startSabotaged(t);
+    await t.applyPipeline(named(t));
+    await settlesAs(t, STARTED);
+    const fault = async (reason, text, cause, cure) => {
+      const before = writesOf(t);
+      await cause();
+      expect((await t.waitForCondition('Ready', { status: 'False', reason })).message).to.include(text);
+      await morePasses(operator, 1);
+      expect(writesOf(t), `writes during ${reason}`).to.deep.equal(before);
+      await cure();
+      await t.waitForCondition('Settled');
+    };
+    const servers = (address) => () => t.editPipeline({ kafka: { bootstrapServers: [address] } });
+    await fault('KafkaUnreachable', `${port}`, servers(`127.0.0.1:${port}`), async () => {
+      const revived = await startTap(port, Number(t.kafka.address.split(':')[1]));
+      t.defer(revived.stop);
+    });
+    await fault(
+      'SecretMissing',
+      'writer',
+      () => t.editPipeline({ elasticsearch: { username: 'u', passwordSecretRef: { name: 'writer' } } }),
+      () => t.secret('writer', { password: 'p' }),
+    );
+    await fault(
+      'TopicDeleted',
+      `${t.prefix}a`,
+      () => t.admin.deleteTopics({ topics: [`${t.prefix}a`] }),
+      () => t.createTopic('a', 6),
+    );
+    await fault(
+      'KubernetesRefused',
+      'tolerashuns',
+      () => t.editPipeline({ logstash: { podTemplate: { spec: { tolerashuns: [] } } } }),
+      () => t.editPipeline({ logstash: { podTemplate: null } }),
+    );
+    await fault(
+      'InvalidSpec',
+      'spec.logstash.filter',
+      () => t.editPipeline({ logstash: { filter: '} output { stdout {}' } }),
+      () => t.editPipeline({ logstash: { filter: null } }),
+    );
+    const [role] = (await t.list('Role')).filter(({ rules }) => JSON.stringify(rules).includes('deployments'));
+    const setRules = (rules) => t.patch('Role', role.metadata.name, { rules });
+    const readOnly = (rule) =>
+      rule.resources.includes('deployments') ? { ...rule, verbs: ['get', 'list', 'watch'] } : rule;
+    await fault(
+      'KubernetesDenied',
+      'deployments',
+      async () => {
+        await setRules(role.rules.map(readOnly));
+        const { user } = await t.account();
+        await waitFor('the denial', () =>
+          t.kubectl('auth', 'can-i', 'patch', 'deployments', '--as', user).then(
+            () => false,
+            () => true,
+          ),
+        );
+        await t.editPipeline({ logstash: { replicas: { min: 1, max: 9 } } });
+      },
+      () => setRules(role.rules),
+    );
+    expect(await layoutOf(t)).to.deep.equal(STARTED);
+  });
+
+  scenario('restores what was deleted or edited by hand, and leaves Kafka alone when deleted itself', async (t) => {
+    await t.startOperator();
+    await t.applyPipeline(named(t));
+    await settlesAs(t, STARTED);
+    const [{ metadata, spec }] = await t.list('Deployment');
+    const image = async () => (await t.get('Deployment', metadata.name)).spec.template.spec.containers[0].image;
+    await t.kubectl('set', 'image', `deployment/${metadata.name}`, 'logstash=logstash:1');
+    await waitFor('our image', async () => (await image()) === spec.template.spec.containers[0].image);
+    await t.kubectl('delete', 'deployments,configmaps,poddisruptionbudgets', '-l', 'syncpipeline.dev/pipeline=logs');
+    await t.patch('SyncPipeline', 'logs/status', { status: null });
+    await settlesAs(t, STARTED);
+    expect(await t.list('PodDisruptionBudget')).to.have.length(1);
+    await t.delete('SyncPipeline', 'logs');
+    await waitFor('its children to go', async () => (await t.list('Deployment')).length === 0);
+    const [{ partitions }] = await t.admin.fetchOffsets({ groupId: t.groupId, topics: [`${t.prefix}a`] });
+    expect(partitions.map(({ offset }) => offset)).to.deep.equal(Array(6).fill('0'));
+  });
+
+  scenario('takes up new matches, of any legal name', async (t) => {
+    await t.createTopic('a', 1);
+    await t.startOperator();
+    await t.applyPipeline();
+    await settlesAs(t, { main: 'a: 1 × 1' });
+    const long = 'Orders.EU_v2'.padEnd(249 - t.prefix.length, 'x');
+    await t.createTopic(long, 1);
+    await settlesAs(t, { main: `${long},a: 1 × 1` });
+    await t.editPipeline({
+      topics: [{ name: t.prefix + long, ordering: 'None', group: t.prefix + long }, ...t.manifest().spec.topics],
+    });
+    await settlesAs(t, { main: 'a: 1 × 1', [long]: `${long}: 1 × 1` });
+    await eventOf(t, 'MoveStarted');
+  });
+});
