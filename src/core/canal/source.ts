@@ -111,7 +111,8 @@ function cannotRead(spec: Spec, state: CanalState, fault: ReadFault): Finding {
 
 function slowness(spec: Spec, figures: CanalStatus): Finding | undefined {
   const { delaySeconds = 0, sinkBlockingPercent: sink = 0, dumpBlockingPercent: dump = 0, ackRowsPerSecond } = figures;
-  if (!ackRowsPerSecond) return undefined;
+  // A burst fills the buffers too, and harms nobody.
+  if (!ackRowsPerSecond || delaySeconds < 5) return undefined;
   const state = `Canal is ${formatDuration(delaySeconds * 1000)} behind, at ${formatRate(ackRowsPerSecond)}`;
   if (sink >= BLOCKED_PERCENT)
     return finding(
