@@ -12,6 +12,8 @@ export interface HandMade extends Input {
   sinkUrl: string;
   name?: string;
   replicas?: number;
+  /** The stand-in's clock. Default: the fixture's. */
+  timeScale?: number;
   /** Several kafka inputs in each pod, in place of the one. */
   inputs?: Input[];
 }
@@ -23,6 +25,7 @@ const kafkaInput = (servers: string, { groupId, topics, threads = 24, assignor }
     group_id => "${groupId}"
     consumer_threads => ${threads}
     codec => json
+    poll_timeout_ms => 1000 # so that idle threads cost less
     decorate_events => true
     auto_offset_reset => "latest"
     ${assignor ? `partition_assignment_strategy => "${assignor}"` : ''}
@@ -48,6 +51,7 @@ output {
   const container = {
     name: 'logstash',
     image: 'docker.elastic.co/logstash/logstash:8.19.20',
+    env: setup.timeScale ? [{ name: 'STANDIN_TIME_SCALE', value: `${setup.timeScale}` }] : [],
     readinessProbe: { httpGet: { path: '/', port: 9600 } },
     volumeMounts: [
       { name: 'config', mountPath: '/usr/share/logstash/pipeline/logstash.conf', subPath: 'logstash.conf' },

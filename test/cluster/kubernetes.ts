@@ -52,7 +52,11 @@ export async function startKubernetes({ qps = 100, crds = true }: KubernetesOpti
     return join(folder, name);
   };
   const launch = (program: string, values: object) =>
-    startProcess(join(bin, program), flags(values), { logFile: join(folder, `${program}.log`) });
+    startProcess(join(bin, program), flags(values), {
+      logFile: join(folder, `${program}.log`),
+      // Memory is more plentiful than cores.
+      env: { GOGC: '300' },
+    });
 
   const [clients, peers] = [`http://127.0.0.1:${await freePort()}`, `http://127.0.0.1:${await freePort()}`];
   const etcd = launch('etcd', {
@@ -78,6 +82,7 @@ export async function startKubernetes({ qps = 100, crds = true }: KubernetesOpti
     'advertise-address': '127.0.0.1',
     'secure-port': port,
     'cert-dir': folder,
+    'enable-priority-and-fairness': false,
     'endpoint-reconciler-type': 'none',
     'token-auth-file': file('tokens.csv', `${token},admin,admin,system:masters\n`),
     'authorization-mode': 'RBAC',
