@@ -36,7 +36,9 @@ function* tokensOf(text: string, lines: LineCounter, at: Locate): Generator<CST.
 function checkKeysAndAliases(document: Document, at: Locate): void {
   let aliases = 0;
   visit(document, {
-    Alias(_, { range }) {
+    Alias(_, { range, source }, parents) {
+      if (parents.some((parent) => isCollection(parent) && parent.anchor === source))
+        throw new InputError(`${at(range?.[0] ?? 0)}: the anchor ${source} holds itself: remove this alias`);
       if (++aliases > FILE_LIMITS.aliases)
         throw new InputError(`${at(range?.[0] ?? 0)}: has more than the limit of ${FILE_LIMITS.aliases} aliases`);
     },
