@@ -5,12 +5,13 @@ import { formatDuration, formatRate, formatSize } from '../../api/units.js';
 import { type Finding, finding, listOf } from '../finding.js';
 import type { Observation } from '../observation.js';
 import { matcherOf } from '../topics.js';
+import { METRICS_PORT } from './config.js';
 import type { ReadFault, SendFault } from './log.js';
 import { carriesDemand, figuresOf, HEALTHY_DELAY, silentFor, stuckFor } from './metrics.js';
 import { type CanalState, lastPositionOf } from './state.js';
 
 /** Longer than a slow send, a leader election or a pause of the JVM. */
-export const STUCK_AFTER = 15_000;
+const STUCK_AFTER = 15_000;
 const BLOCKED_PERCENT = 50;
 
 /** The topics that this pipeline's Canal writes, as far as we can know. */
@@ -134,20 +135,19 @@ function slowness(spec: Spec, figures: CanalStatus): Finding | undefined {
   );
 }
 
-function silence(spec: Spec, { set, pod }: CanalState): Finding | undefined {
+function silence(spec: Spec, { set, pod, misses = 0 }: CanalState): Finding | undefined {
   const external = spec.canal?.external;
-  if (external)
+  if (set?.replicas && pod?.failure && !pod.terminating)
     return finding(
-      'CanalMetricsMissing',
-      'warning',
-      `${external.metricsUrl} gives no figures for ${JSON.stringify(external.destination)}: check that Canal runs, and canal.external`,
+      'CanalDown',
+      'error',
+      `Canal does not run (${pod.failure}): see kubectl describe pod ${pod.name}, and its log`,
     );
-  if (!set?.replicas || !pod?.failure || pod.terminating) return undefined;
-  return finding(
-    'CanalDown',
-    'error',
-    `Canal does not run (${pod.failure}): see kubectl describe pod ${pod.name}, and its log`,
-  );
+  if (misses < 3 || !(external ?? (pod?.ready && !pod.terminating))) return undefined;
+  const message = external
+    ? `${external.metricsUrl} gives no figures for ${JSON.stringify(external.destination)}: check that Canal runs, and canal.external`
+    : `Pod ${pod?.name} gives no figures, so a stall would go unseen: open its port ${METRICS_PORT} to the operator`;
+  return finding('CanalMetricsMissing', 'warning', message);
 }
 
 /** What is wrong with Canal, if anything. An idle database is healthy. */

@@ -93,6 +93,8 @@ export interface CanalState {
   log?: CanalLog;
   /** Recent readings of one process, oldest first and ending with this pass's; empty if it gave none. */
   samples: Sample[];
+  /** How many readings in a row its metrics port has failed to give. */
+  misses?: number;
   /** The position that status gave last. */
   reportedPosition?: string;
   /** Thorough only, during a drain. */

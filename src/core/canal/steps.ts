@@ -58,12 +58,14 @@ function sizeFor(context: CanalContext): number {
     .every(({ maxMessageSize = 0, rolledOut }) => maxMessageSize >= wanted && (rolledOut || !running));
   const limits = topics.map(({ config }) => Number(config['max.message.bytes'] ?? 0));
   const size = Math.min(wanted, Math.max(consumersTakeIt ? Math.min(...limits) : 0, running || USUAL_SIZE));
-  if (size < wanted)
-    wait(
-      context,
-      `raise Canal's max.request.size to ${formatSize(wanted)}`,
-      consumersTakeIt ? 'max.message.bytes of its topics to allow that' : 'pods that fetch records of that size',
-    );
+  if (size < wanted) {
+    const cause = consumersTakeIt
+      ? 'max.message.bytes of its topics to allow that'
+      : 'pods that fetch records of that size';
+    wait(context, `raise Canal's max.request.size to ${formatSize(wanted)}`, cause);
+    const message = `A record above ${formatSize(size)} would stall Canal: maxMessageSize ${formatSize(wanted)} waits for ${cause}.`;
+    context.out.findings.push(finding('CanalSizeBelowSpec', 'info', message));
+  }
   return size;
 }
 

@@ -39,7 +39,8 @@ export async function readCanal(kube: Kube | undefined, pipeline: Pipeline, opti
   ]);
   const sameProcess = before?.pod?.template === pod?.template && before?.pod?.name === pod?.name;
   const samples = withSample(sameProcess ? (before?.samples ?? []) : [], sample);
-  return { ...objects, log, samples, reportedPosition, marks: before?.marks } satisfies CanalState;
+  const misses = url && podStats && !sample ? (before?.misses ?? 0) + 1 : 0;
+  return { ...objects, log, samples, misses, reportedPosition, marks: before?.marks } satisfies CanalState;
 }
 
 async function readObjects(kube: Kube, pipeline: Pipeline): Promise<Pick<CanalState, 'set' | 'pod' | 'claim'>> {
