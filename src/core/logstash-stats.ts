@@ -27,6 +27,8 @@ export interface Stats {
   retried: number;
   /** Documents that Elasticsearch refused for good. */
   dropped: number;
+  /** Version conflicts, and events dropped for an index name that is not resolved, in our plain elasticsearch output. */
+  givenUp: number;
 }
 
 /**

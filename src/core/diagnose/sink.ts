@@ -62,12 +62,12 @@ export const sinkIsSlow: Check = (group, { pipeline }) => {
 };
 
 export function droppedDocuments(groups: GroupView[], namespace: string): Finding[] {
-  const pods = groups.flatMap((group) => group.pods).filter(({ droppedLately, stats }) => droppedLately && stats);
+  const pods = groups.flatMap((group) => group.pods).filter(({ dropped }) => dropped > 0);
   if (pods.length === 0) return [];
-  const count = pods.reduce((sum, { stats }) => sum + stats!.dropped, 0);
+  const count = pods.reduce((sum, { dropped }) => sum + dropped, 0);
   const message =
     `Elasticsearch refused ${formatCount(count)} document${count === 1 ? '' : 's'} for good, and Logstash dropped them, in ` +
-    `${listOf([...new Set(pods.map(({ group }) => group))])}. The usual cause is a field that does not fit the mapping: ` +
+    `${listOf([...new Set(pods.map(({ group }) => group))])}. The usual cause is a field that does not fit the mapping, or that the index name needs and an event lacks: ` +
     `kubectl -n ${namespace} logs ${pods[0]!.name} names it. Correct the mapping or logstash.filter; the records stay in Kafka until retention.`;
   return [finding('DocumentsDropped', 'error', message)];
 }

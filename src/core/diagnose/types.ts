@@ -48,7 +48,8 @@ export interface PodTrack {
 export interface PodView extends ConsumerPod {
   load?: Load;
   cores?: number;
-  droppedLately: boolean;
+  /** Documents dropped since it started, if any was lately; else 0. */
+  dropped: number;
 }
 
 export interface PartitionView extends PartitionFigures {

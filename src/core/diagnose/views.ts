@@ -3,7 +3,6 @@ import { coresOf, loadOf, type Stats } from '../logstash-stats.js';
 import type { Figures, Measured } from '../measure/types.js';
 import type { ConsumerPod } from '../observation.js';
 import { settingsOf } from '../plan/settings.js';
-import type { Timing } from '../timing.js';
 import type { DiagnoseInputs, DiagnosisMemory, GroupView, PartitionView, PodTrack, PodView } from './types.js';
 
 const SECOND = 1000;
@@ -31,9 +30,14 @@ export function behindText({ lag = 0, lagSeconds, produceRate, consumeRate }: Fi
   return `${age(lagSeconds)} behind (${parts.filter(Boolean).join(', ')})`;
 }
 
-function advanced(track: PodTrack | undefined, stats: Stats, now: number, timing: Timing): PodTrack {
+/** Where we choose the document ids, a replay is meant to conflict, and that cannot be told from a drop. */
+const lostBy = (stats: Stats | undefined, { pipeline }: DiagnoseInputs) =>
+  stats ? stats.dropped + (pipeline.spec.elasticsearch?.documentId === 'Auto' ? stats.givenUp : 0) : 0;
+
+function advanced(track: PodTrack | undefined, stats: Stats, inputs: DiagnoseInputs): PodTrack {
+  const { timing, observation } = inputs;
   const same = track?.newer.run === stats.run ? track : undefined;
-  const droppedAt = stats.dropped > (same?.newer.dropped ?? 0) ? now : same?.droppedAt;
+  const droppedAt = lostBy(stats, inputs) > lostBy(same?.newer, inputs) ? observation.now : same?.droppedAt;
   if (same && stats.at - same.newer.at < timing.scaled(APART)) return { ...same, droppedAt };
   return { older: same?.newer, newer: stats, failedAt: same?.failedAt, droppedAt };
 }
@@ -43,8 +47,8 @@ function podView(pod: ConsumerPod, memory: DiagnosisMemory, inputs: DiagnoseInpu
   const within = (time: number | undefined, window: number) =>
     time !== undefined && observation.now - time < timing.scaled(window);
   const before = inputs.memory?.pods.get(pod.name);
-  const track = pod.stats ? advanced(before, pod.stats, observation.now, timing) : before;
-  if (!track) return { ...pod, droppedLately: false };
+  const track = pod.stats ? advanced(before, pod.stats, inputs) : before;
+  if (!track) return { ...pod, dropped: 0 };
   const load = loadOf(track.older, pod.stats);
   memory.pods.set(pod.name, load === 'failing' ? { ...track, failedAt: observation.now } : track);
   const stillFailing = (load === undefined || load === 'slow') && within(track.failedAt, BACKOFF);
@@ -52,7 +56,7 @@ function podView(pod: ConsumerPod, memory: DiagnosisMemory, inputs: DiagnoseInpu
     ...pod,
     load: stillFailing ? 'failing' : load,
     cores: load && coresOf(track.older!, pod.stats!),
-    droppedLately: within(track.droppedAt, DROPS_SHOWN),
+    dropped: within(track.droppedAt, DROPS_SHOWN) ? lostBy(pod.stats ?? track.newer, inputs) : 0,
   };
 }
 

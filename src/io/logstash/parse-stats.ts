@@ -32,9 +32,10 @@ const pipeline = z.object({
         events: z.object({ in: counter, out: counter }),
         flow: z.object({ worker_utilization: flow }),
         bulk_requests: z.object({ failures: counter }).prefault({}),
-        // A 400 or 404 counts as dlq_routed even with no such queue. non_retryable_failures are version conflicts,
-        // which a replay is meant to cause.
-        documents: z.object({ retryable_failures: counter, dlq_routed: counter }).prefault({}),
+        // A 400 or 404 counts as dlq_routed even with no such queue.
+        documents: z
+          .object({ retryable_failures: counter, dlq_routed: counter, non_retryable_failures: counter })
+          .prefault({}),
       }),
     ),
   }),
@@ -66,5 +67,6 @@ export function parseStats(body: unknown, at: number): Stats | undefined {
     sent: total(({ events }) => events.out),
     retried: total((output) => output.bulk_requests.failures + output.documents.retryable_failures),
     dropped: total(({ id, documents }) => (id === DELETES_OUTPUT ? 0 : documents.dlq_routed)),
+    givenUp: total(({ id, documents }) => (id === 'elasticsearch' ? documents.non_retryable_failures : 0)),
   };
 }

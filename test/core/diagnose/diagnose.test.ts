@@ -39,6 +39,7 @@ function run(phases, spec = {}) {
       counters.cpuMillis += world.pod.cores * STEP * 1000;
       for (const key of ['sent', 'retried', 'dropped']) counters[key] += world.pod[key] * STEP;
       const stats = {
+        givenUp: 0,
         ...world.pod,
         ...counters,
         at: now,
@@ -196,6 +197,12 @@ describe('diagnose', () => {
     ]);
     expect(diagnoses[60].findings[0].message).to.include('refused 20 documents');
     expect(codesOf(diagnoses.at(-1))).to.deep.equal([]);
+  });
+
+  it('counts documents given up as dropped, unless our own ids make conflicts normal', () => {
+    const phases = [[10, { pod: { givenUp: 3 } }]];
+    const elasticsearch = { hosts: ['http://es:9200'], documentId: 'Record' };
+    expect([last(phases), last(phases, { elasticsearch })].map(codesOf)).to.deep.equal([['DocumentsDropped'], []]);
   });
 
   it('reports a backlog that retention will erase, but not one that is far from it or draining', () => {

@@ -12,6 +12,7 @@ const reader = {
     inputs: [{ name: 'kafka' }],
     outputs: [
       {
+        id: 'elasticsearch',
         events: { in: 400, out: 300 },
         flow: { worker_utilization: now(50) },
         bulk_requests: { failures: 1 },
@@ -49,7 +50,7 @@ describe('readStats', () => {
         outputUtilization: 0.75,
         blockedThreads: 1.5,
       },
-      ...{ inMemory: 500, cpuMillis: 7, cpuShare: 0.3, offered: 800, sent: 700, retried: 3, dropped: 4 },
+      ...{ inMemory: 500, cpuMillis: 7, cpuShare: 0.3, offered: 800, sent: 700, retried: 3, dropped: 4, givenUp: 8 },
     });
   });
 
