@@ -1,7 +1,7 @@
 import type { GroupState, Workload } from '../observation.js';
 import type { Timing } from '../timing.js';
 import type { GroupTrack } from './history.js';
-import type { GroupFigures } from './types.js';
+import type { GroupFigures, Totals } from './types.js';
 import { WINDOWS } from './windows.js';
 
 export const NEW_GROUP: GroupTrack = { calm: false, rebalances: [], resizes: [], topicCount: 0, needs: [] };
@@ -21,7 +21,7 @@ export function trackMembers(
   { now, timing, broken }: Moment,
 ): GroupTrack {
   const within = (window: number) => (time: number) => time <= now && now - time < timing.scaled(window);
-  const members = state?.state === 'Stable' ? memberIdsOf(state) : undefined;
+  const members = state?.state === 'Stable' ? memberIdsOf(state, before.members) : undefined;
   const size = workload && `${workload.pausedFrom ?? workload.replicas}x${workload.threadsPerPod}`;
   const resized = size !== before.size;
   const calm = !resized && (workload?.rolledOut ?? true);
@@ -42,11 +42,11 @@ export function trackMembers(
   };
 }
 
-const memberIdsOf = ({ members }: GroupState) =>
-  members
-    .map((member) => member.memberId)
-    .sort()
-    .join();
+/** The earlier set itself, if the members are the same. */
+const memberIdsOf = ({ members }: GroupState, earlier: Set<string> | undefined) =>
+  earlier?.size === members.length && members.every(({ memberId }) => earlier.has(memberId))
+    ? earlier
+    : new Set(members.map(({ memberId }) => memberId));
 
 /** Adds the group's present need, if it is known. */
 export function trackNeed(track: GroupTrack, need: number | undefined, topicCount: number, moment: Moment): GroupTrack {
@@ -62,6 +62,18 @@ export function trackNeed(track: GroupTrack, need: number | undefined, topicCoun
   if (last && Math.floor(last.time / apart) === Math.floor(now / apart)) needs.splice(-1, 1, { ...last, time: now });
   else needs.push({ time: now, need });
   return { ...track, needs };
+}
+
+/** Remembers what its pods really read when they were too few, so that a wrong capacity cannot undo the growth. */
+export function trackOutrun(track: GroupTrack, totals: Totals, replicas: number, { now, timing }: Moment): GroupTrack {
+  const { produceRate = 0, consumeRate = 0, lagSeconds = 0 } = totals;
+  const earlier = track.outrun && now - track.outrun.at < timing.scaled(WINDOWS.resizes) ? track.outrun : undefined;
+  const minute = timing.scaled(WINDOWS.recent);
+  if (now - (track.stableSince ?? now) < minute || consumeRate === 0 || replicas === 0)
+    return { ...track, outrun: earlier };
+  const at = lagSeconds * 1000 > minute && produceRate > consumeRate ? now : earlier?.at;
+  const perPod = Math.max(consumeRate / replicas, earlier?.perPod ?? 0);
+  return { ...track, outrun: at === undefined ? undefined : { at, perPod } };
 }
 
 const waitOf = ({ resizes }: GroupTrack, timing: Timing) =>

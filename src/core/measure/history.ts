@@ -45,23 +45,23 @@ export interface TopicTrack {
 export interface Frame {
   time: number;
   /** End offsets; NaN before the topic was seen. */
-  ends: Float64Array;
+  ends: number[];
   /** A running count of records that members committed. Only recent frames keep it. */
-  read?: Float64Array;
+  read?: number[];
 }
 
 /** By slot, as of the last pass. */
 export interface Cursors {
-  starts: Float64Array;
-  positions: Float64Array;
+  starts: number[];
+  positions: number[];
   /** When its commit last moved, or it last had no lag. */
-  movedAt: Float64Array;
-  producedAt: Float64Array;
+  movedAt: number[];
+  producedAt: number[];
 }
 
 export interface GroupTrack {
   /** The member ids, while the group is Stable. */
-  members?: string;
+  members?: Set<string>;
   stableSince?: number;
   /** No rollout or resize was under way. */
   calm: boolean;
@@ -72,6 +72,8 @@ export interface GroupTrack {
   /** Since when its need has been known without a break, with the same topics and size. */
   needSince?: number;
   topicCount: number;
+  /** When it was last seen losing ground, and the most that a pod has read since that began. */
+  outrun?: { at: number; perPod: number };
   /** Each is the highest need from its time on, so they fall. */
   needs: { time: number; need: number }[];
 }
@@ -93,11 +95,13 @@ export interface Estimate {
   millis: number;
 }
 
+export const columnOf = (slots: number) => new Array<number>(slots).fill(NaN);
+
 export const cursorsOf = (slots: number): Cursors => ({
-  starts: new Float64Array(slots).fill(NaN),
-  positions: new Float64Array(slots).fill(NaN),
-  movedAt: new Float64Array(slots).fill(NaN),
-  producedAt: new Float64Array(slots).fill(NaN),
+  starts: columnOf(slots),
+  positions: columnOf(slots),
+  movedAt: columnOf(slots),
+  producedAt: columnOf(slots),
 });
 
 export const emptyHistory = (): History => ({

@@ -3,7 +3,7 @@ import { MAIN } from '../names.js';
 import type { Observation } from '../observation.js';
 import { capacitiesOf, needOf, settingsOf } from '../plan/settings.js';
 import type { Timing } from '../timing.js';
-import { lullOf, NEW_GROUP, trackMembers, trackNeed } from './groups.js';
+import { lullOf, NEW_GROUP, trackMembers, trackNeed, trackOutrun } from './groups.js';
 import { emptyHistory, type GroupTrack, type History, type Memory } from './history.js';
 import { learn, NO_LESSONS } from './learn.js';
 import { keepBaselines, keepGrowth } from './memory.js';
@@ -47,7 +47,7 @@ export function measure(earlier: History, inputs: MeasureInputs): { history: His
   const topicInputs = { samples, observation, timing, stableFor };
   const topics = new Map<string, TopicFigures>();
   for (const topic of observation.topics.values())
-    topics.set(topic.name, topicFigures(topic, readings.get(topic.name)!, topicInputs));
+    topics.set(topic.name, topicFigures(topic, readings.get(topic.name)!.reader, topicInputs));
   const podsOf = (group: string) => observation.pods.filter((pod) => pod.group === group && !pod.terminating);
   const lessons: History['lessons'] = new Map();
   const learned: Memory['learned'] = new Map();
@@ -75,7 +75,9 @@ export function measure(earlier: History, inputs: MeasureInputs): { history: His
     const settings = settingsOf(pipeline.spec, name);
     const totals = totalsOf({ topics }, names);
     const need = needOf(totals.meanRate ?? NaN, totals.lag ?? NaN, settings, timing);
-    const track = trackNeed(tracks.get(name)!, Number.isNaN(need) ? undefined : need, names.length, moment);
+    const replicas = observation.workloads.get(name)?.replicas ?? 0;
+    const outrun = trackOutrun(tracks.get(name)!, totals, replicas, moment);
+    const track = trackNeed(outrun, Number.isNaN(need) ? undefined : need, names.length, moment);
     tracks.set(name, track);
     groups.set(name, {
       ...totals,
@@ -83,7 +85,10 @@ export function measure(earlier: History, inputs: MeasureInputs): { history: His
       topics: names,
       stableSeconds: track.stableSince === undefined ? undefined : stableFor(name) / 1000,
       rebalances: track.rebalances.length,
-      busyPods: podsOf(name).reduce((sum, { stats }) => sum + (stats?.workerUtilization ?? 0), 0),
+      busyPods: Math.max(
+        podsOf(name).reduce((sum, { stats }) => sum + (stats?.workerUtilization ?? 0), 0),
+        (totals.meanRate ?? 0) / (track.outrun?.perPod ?? Infinity),
+      ),
       lull: lullOf(track, moment),
     });
   }

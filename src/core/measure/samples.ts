@@ -1,6 +1,6 @@
 import type { Observation, TopicState } from '../observation.js';
 import type { Timing } from '../timing.js';
-import { type Cursors, cursorsOf, type Frame, type Samples, type TopicTrack } from './history.js';
+import { columnOf, type Cursors, cursorsOf, type Frame, type Samples, type TopicTrack } from './history.js';
 import type { Reading } from './readers.js';
 import { WINDOWS } from './windows.js';
 
@@ -14,9 +14,8 @@ export const isBroken = ({ frames }: Samples, now: number, timing: Timing) =>
 export function sample(before: Samples, observation: Observation, readings: Map<string, Reading>, timing: Timing) {
   const { now } = observation;
   const broken = isBroken(before, now, timing);
-  const earlier = { ...before, frames: before.frames.filter((frame) => frame.time < now) };
-  const { tracks, frames, last, slots, added } = fitted(earlier, observation);
-  const frame = { time: now, ends: new Float64Array(slots), read: new Float64Array(slots) };
+  const { tracks, frames, last, slots, added } = fitted(before, observation);
+  const frame = { time: now, ends: columnOf(slots), read: columnOf(slots) };
   const next = cursorsOf(slots);
   const previous = frames.at(-1);
   for (const topic of observation.topics.values()) {
@@ -41,7 +40,7 @@ export function sample(before: Samples, observation: Observation, readings: Map<
   }
   return {
     tracks: annotated(tracks, observation, timing),
-    frames: thinned([...frames, frame], timing),
+    frames: thinned([...frames.filter(({ time }) => time < now), frame], timing),
     since: broken ? now : Math.min(before.since, now),
     last: next,
     wantsPast: !broken && added.some((topic) => !topic.past && topic.end.some((end) => end > 0n)),
@@ -86,8 +85,8 @@ function fitted(samples: Samples, { topics, now }: Observation) {
     slot += end.length;
   }
   // An added partition stood at zero for as long as its topic has been seen; times NaN, that stays unknown.
-  const move = (old: Float64Array) => {
-    const moved = new Float64Array(slots);
+  const move = (old: number[]) => {
+    const moved = columnOf(slots);
     for (let at = 0; at < slots; at++) moved[at] = (old[sources[at]!] ?? NaN) * (1 - isNew[at]!);
     return moved;
   };
@@ -133,18 +132,18 @@ function pastRates({ past = [], end }: TopicState, now: number): number[] {
 /** Keeps the newest frame, and the first of each stretch of time; the stretches lengthen with age. */
 function thinned(frames: Frame[], timing: Timing): Frame[] {
   const now = frames.at(-1)!.time;
+  const recent = frames.findLast(({ time }) => now - time >= timing.scaled(WINDOWS.recent)) ?? frames[0]!;
   const kept = frames.filter(({ time }, i) => {
-    const spacing = WINDOWS.spacings.find(({ upTo }) => now - time <= timing.scaled(upTo));
-    const next = frames[i + 1];
-    // The last frame before a long pause is still the nearest one to every window.
-    if (!next || (now - next.time < timing.scaled(WINDOWS.recent) && now - time >= timing.scaled(WINDOWS.recent)))
-      return true;
-    if (!spacing) return false;
-    const apart = timing.scaled(spacing.apart);
-    return Math.floor(time / apart) !== Math.floor((frames[i - 1]?.time ?? -Infinity) / apart);
+    // However far apart passes are, the 1-minute rates have a frame to start from.
+    if (time === now || time === recent.time) return true;
+    for (const { upTo, apart } of WINDOWS.spacings) {
+      if (now - time > timing.scaled(upTo)) continue;
+      const stretch = timing.scaled(apart);
+      return Math.floor(time / stretch) !== Math.floor((frames[i - 1]?.time ?? -Infinity) / stretch);
+    }
+    return false;
   });
-  const recent = kept.findLastIndex(({ time }) => now - time >= timing.scaled(WINDOWS.recent));
-  return kept.map((frame, i) => (i < recent && frame.read ? { time: frame.time, ends: frame.ends } : frame));
+  return kept.map((frame) => (frame.read && frame.time < recent.time ? { ...frame, read: undefined } : frame));
 }
 
 /** The frame from which to take a rate over about `window`: a shorter span if that is all there is, from 30 s. */

@@ -17,8 +17,7 @@ export function pastTimes({ samples }: History, now: number, timing: Timing): nu
 export function sustainedOf(samples: Samples, track: TopicTrack, meanRate: number, timing: Timing): number | undefined {
   const { frames, since } = samples;
   const [window, hour] = [timing.scaled(WINDOWS.mean), timing.scaled(WINDOWS.sustained)];
-  const total = ({ ends }: Frame) =>
-    ends.subarray(track.slot, track.slot + track.partitions).reduce((a, b) => a + b, 0);
+  const total = ({ ends }: Frame) => ends.slice(track.slot, track.slot + track.partitions).reduce((a, b) => a + b, 0);
   let newer = frames.at(-1)!;
   const now = newer.time;
   if (now - (track.distrustedAt ?? -Infinity) < window) return undefined;

@@ -1,7 +1,6 @@
 import type { Observation, TopicState } from '../observation.js';
 import type { Timing } from '../timing.js';
 import type { Frame, Samples } from './history.js';
-import type { Reading } from './readers.js';
 import { frameBefore } from './samples.js';
 import { sustainedOf } from './sustained.js';
 import type { Figures, PartitionFigures, TopicFigures, Totals } from './types.js';
@@ -18,7 +17,7 @@ export interface TopicInputs {
 /** Consumers commit every 5 s, however far our windows are shortened. */
 const LEAST_STUCK = 12_000;
 
-export function topicFigures(topic: TopicState, { reader, positions }: Reading, inputs: TopicInputs): TopicFigures {
+export function topicFigures(topic: TopicState, reader: string, inputs: TopicInputs): TopicFigures {
   const { samples, observation, timing } = inputs;
   const { now } = observation;
   const track = samples.tracks.get(topic.name)!;
@@ -26,22 +25,20 @@ export function topicFigures(topic: TopicState, { reader, positions }: Reading, 
   const recent = frameBefore(samples, track.slot, WINDOWS.recent, timing);
   const mean = frameBefore(samples, track.slot, WINDOWS.mean, timing);
   const stated = topic.statedRate === undefined ? undefined : topic.statedRate / track.partitions;
-  const rateSince = (frame: Frame | undefined, column: 'ends' | 'read', at: number) =>
-    frame?.[column] && (latest[column]![at]! - frame[column][at]!) / ((now - frame.time) / 1000);
   const stuckAfter = Math.max(timing.scaled(WINDOWS.stuck), LEAST_STUCK);
   const canBeStuck = inputs.stableFor(reader) >= stuckAfter;
 
   let producedAt = -Infinity;
-  const partitions = topic.end.map((end, partition): PartitionFigures => {
+  const partitions = topic.end.map((_, partition): PartitionFigures => {
     const at = track.slot + partition;
-    const position = positions?.[partition];
+    const lag = known(Math.max(0, latest.ends[at]! - samples.last.positions[at]!));
     const still = now - samples.last.movedAt[at]!;
     producedAt = Math.max(producedAt, samples.last.producedAt[at]!);
     return {
-      produceRate: stated ?? rateSince(recent, 'ends', at),
-      meanRate: stated ?? rateSince(mean, 'ends', at),
-      consumeRate: rateSince(recent, 'read', at),
-      lag: position === undefined ? undefined : Math.max(0, Number(end - position)),
+      produceRate: stated ?? (recent && produced(recent, latest, at)),
+      meanRate: stated ?? (mean && produced(mean, latest, at)),
+      consumeRate: recent && consumed(recent, latest, at),
+      lag,
       lagSeconds: undefined,
       stillSeconds: still / 1000,
       stuck: canBeStuck && still >= stuckAfter && hasOwner(observation, reader, topic.name, partition),
@@ -72,6 +69,12 @@ export function topicFigures(topic: TopicState, { reader, positions }: Reading, 
   };
 }
 
+const produced = (from: Frame, to: Frame, at: number) =>
+  (to.ends[at]! - from.ends[at]!) / ((to.time - from.time) / 1000);
+
+const consumed = (from: Frame, to: Frame, at: number) =>
+  from.read && to.read && (to.read[at]! - from.read[at]!) / ((to.time - from.time) / 1000);
+
 const hasOwner = ({ groups }: Observation, group: string, topic: string, partition: number) =>
   groups.get(group)?.members.some(({ assignment }) => assignment.get(topic)?.includes(partition)) ?? false;
 
@@ -99,7 +102,11 @@ const known = (value: number) => (Number.isNaN(value) ? undefined : value);
 
 /** A sum with an unknown part is unknown. */
 export function sumOf(parts: readonly Figures[]): Figures {
-  let [produceRate, meanRate, consumeRate, lag, lagSeconds] = [0, 0, 0, 0, 0];
+  let produceRate = 0;
+  let meanRate = 0;
+  let consumeRate = 0;
+  let lag = 0;
+  let lagSeconds = 0;
   for (const part of parts) {
     produceRate += part.produceRate ?? NaN;
     meanRate += part.meanRate ?? NaN;

@@ -67,7 +67,7 @@ export interface GroupFigures extends Totals {
   rebalances: number;
   threadRate: Capacity;
   podRate: Capacity;
-  /** The sum of its pods' worker utilisation, of those that tell it. */
+  /** Pods' worth of work, by their workers' utilisation or by what they read when they were last too few. */
   busyPods: number;
   /** The highest need throughout the wait before a shrink. Absent until it has been measured for that long. */
   lull?: { need: number; millis: number };

@@ -8,7 +8,7 @@ import type { Context } from './context.js';
 import { describe } from './demand.js';
 import { type GroupLoad, loadOf } from './load.js';
 import { needOf } from './settings.js';
-import { isExact, type Shape, shapesOf, threadsOf } from './shapes.js';
+import { isExact, type Shape, shapesOf, threadsOf, withLastResorts } from './shapes.js';
 import type { Group } from './size.js';
 import type { Capacity } from './types.js';
 
@@ -24,9 +24,13 @@ function arithmetic({ profile }: Group, load: GroupLoad, { timing }: Context): s
 }
 
 /** The bound that keeps every size from carrying a load, with what to do; `field` is absent if it is the partitions. */
-function boundOf({ width, profile, speeds }: Group, load: GroupLoad): { field?: string; text: string } {
+function boundOf(
+  { width, profile, speeds }: Group,
+  load: GroupLoad,
+  ladderOf = shapesOf,
+): { field?: string; text: string } {
   const best = (bounds: Partial<typeof profile>) =>
-    smallestFor(shapesOf(width, { ...profile, ...bounds }), load, speeds).outcome;
+    smallestFor(ladderOf(width, { ...profile, ...bounds }), load, speeds).outcome;
   const now = best({});
   const helps = (bounds: Partial<typeof profile>) => {
     const then = best(bounds);
@@ -34,12 +38,11 @@ function boundOf({ width, profile, speeds }: Group, load: GroupLoad): { field?: 
   };
   const { fields, maxReplicas, maxThreadsPerPod, threadsPerPod } = profile;
   const limit = (field: string, value: number, edit: string) => ({ field, text: `${field} is ${value}: ${edit}` });
-  // One size that much larger shows whether the bound matters, without trying all of those between.
   const more = Math.min(width.total, 2 * maxReplicas);
-  if (more > maxReplicas && helps({ minReplicas: more, maxReplicas: more }))
-    return limit(fields.max, maxReplicas, 'raise it');
   if (threadsPerPod !== undefined && helps({ threadsPerPod: undefined }))
     return limit(fields.threadsPerPod, threadsPerPod, 'change or remove it');
+  if (more > maxReplicas && helps({ minReplicas: maxReplicas + 1, maxReplicas: more }))
+    return limit(fields.max, maxReplicas, 'raise it');
   if (threadsPerPod === undefined && helps({ minReplicas: maxReplicas, threadsPerPod: 2 * maxThreadsPerPod }))
     return limit(fields.maxThreadsPerPod, maxThreadsPerPod, 'raise it');
   return { text: 'one thread at most reads each partition, so more pods would not help' };
@@ -84,15 +87,17 @@ function bindingBound({ group, size, wanted }: Sized, { pipeline }: Context) {
     };
   if (outcomeOf(size, size.load, speeds).fits) return undefined;
   // A group may run over its target for as long as its lag is small; only one with nowhere to go is at a bound.
-  const larger = shapesOf(width, profile).filter(({ replicas }) => replicas >= size.replicas);
+  const larger = withLastResorts(width, profile).filter(({ replicas }) => replicas >= size.replicas);
   const { shape, outcome } = smallestFor(larger, size.load, speeds);
-  if (!outcome.fits && shape.replicas === size.replicas) return boundOf(group, size.load);
+  if (!outcome.fits && shape.replicas === size.replicas) return boundOf(group, size.load, withLastResorts);
   return { text: 'it grows if its lag nears maxLag' };
 }
 
 function notesOn(size: Shape, { width, profile }: Group): string[] {
   const notes = [];
-  if (!isExact(size, width))
+  const idle = threadsOf(size) - width.total;
+  if (idle > 0) notes.push(`${plural(idle, 'thread')} idle, as ${profile.fields.threadsPerPod} is fixed`);
+  else if (!isExact(size, width))
     notes.push(`${plural(threadsOf(size), 'thread')} is the closest fit to ${plural(width.widest, 'partition')}`);
   if (size.replicas < profile.minReplicas || size.threadsPerPod < (profile.threadsPerPod ?? 0))
     notes.push(`more threads would idle on ${plural(width.total, 'partition')}`);

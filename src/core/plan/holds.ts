@@ -15,7 +15,7 @@ export interface Hold {
 }
 
 /** Our groups that have strangers, once we run pods. Before that it is a takeover, and the plan shows its end. */
-export function invadedGroups({ observation, pipeline }: Context): string[] {
+function invadedGroups({ observation, pipeline }: Context): string[] {
   if (observation.workloads.size === 0) return [];
   return [...observation.groups].flatMap(([name, { groupId }]) =>
     hasStrangers(pipeline, observation, name) ? [groupId] : [],
@@ -23,7 +23,7 @@ export function invadedGroups({ observation, pipeline }: Context): string[] {
 }
 
 /** What holds even a raised `partitions.min`. */
-export function firmHold(topic: TopicState, strangers: string[], context: Context): Hold | undefined {
+export function firmHold(topic: TopicState, context: Context): Hold | undefined {
   if (topic.managedBy)
     return {
       code: 'PartitionsManagedElsewhere',
@@ -34,6 +34,7 @@ export function firmHold(topic: TopicState, strangers: string[], context: Contex
       code: 'PartitionsRecommended',
       why: 'kafka.manage.partitions is Recommend: have them added, or set it to Apply',
     };
+  const strangers = invadedGroups(context);
   if (strangers.length > 0)
     return {
       code: 'PartitionsHeldByStrangers',

@@ -8,7 +8,7 @@ import { type Context, type PlanInputs, type Profile, profileOf } from './contex
 import { demandIn, demandsOf } from './demand.js';
 import { explain, peakFindings } from './explain.js';
 import { placeTopics } from './grouping.js';
-import { invadedGroups, READERS_UNKNOWN } from './holds.js';
+import { READERS_UNKNOWN } from './holds.js';
 import { type GroupTopic, loadOf } from './load.js';
 import { holdFindings, partitionsOf } from './partitions.js';
 import { pinsOf } from './pins.js';
@@ -24,14 +24,13 @@ export function plan(inputs: PlanInputs): Plan {
   const context = contextOf(inputs);
   const { pipeline, observation, rules, peakAhead } = context;
   const demands = demandsOf(context);
-  const strangers = invadedGroups(context);
   const profiles = new Map<string, Profile>();
   const profile = (group: string) => profiles.get(group) ?? profiles.set(group, profileOf(context, group)).get(group)!;
 
   const members = new Map<string, GroupTopic[]>();
   const topics = [...placeTopics(context, demands)].map(([name, { group, groupReason }]) => {
     const demand = demands.get(name)!;
-    const partitioning = partitionsOf({ name, group, demand, strangers, profile: profile(group ?? MAIN) }, context);
+    const partitioning = partitionsOf({ name, group, demand, profile: profile(group ?? MAIN) }, context);
     const member = { name, demand, partitions: partitioning.partitions };
     if (group !== undefined && !members.get(group)?.push(member)) members.set(group, [member]);
     return { name, group, groupReason, demand: demandIn(demand, peakAhead).rate, ...partitioning };

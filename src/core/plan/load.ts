@@ -1,4 +1,6 @@
 import type { Occurrence } from '../measure/peaks.js';
+import type { PartitionFigures } from '../measure/types.js';
+import { WINDOWS } from '../measure/windows.js';
 import type { Load } from './assignor.js';
 import type { Context } from './context.js';
 import { type Demand, demandIn, type Evidence, highest, inPeak } from './demand.js';
@@ -13,6 +15,10 @@ export interface GroupLoad extends Load, Evidence {
   lag: number;
 }
 
+/** Unlike `stuck`, this does not start afresh with each rebalance, which would let a stuck partition buy pods. */
+export const isMoving = ({ stillSeconds }: PartitionFigures, { timing }: Context) =>
+  stillSeconds * 1000 < timing.scaled(WINDOWS.stuck);
+
 export type Basis = 'declared' | 'mean' | 'recent';
 
 /**
@@ -20,9 +26,7 @@ export type Basis = 'declared' | 'mean' | 'recent';
  * 5-minute rate as well; `recent` the 1-minute rate too.
  */
 export function loadOf(topics: GroupTopic[], basis: Basis, peak: Occurrence | undefined, context: Context): GroupLoad {
-  const count = topics.reduce((sum, topic) => sum + topic.partitions, 0);
-  const load = { rates: new Float64Array(count), lags: new Float64Array(count), rate: 0, lag: 0, source: 'measured' };
-  let slot = 0;
+  const load: GroupLoad = { rates: [], lags: [], rate: 0, lag: 0, source: 'measured' };
   let largest = 0;
   for (const { name, partitions, demand } of topics) {
     const figures = context.measured.topics.get(name);
@@ -36,11 +40,12 @@ export function loadOf(topics: GroupTopic[], basis: Basis, peak: Occurrence | un
     const even = (rate - whole * factor) / partitions;
     for (let partition = 0; partition < partitions; partition++) {
       const own = figures?.partitions[partition];
-      load.rates[slot + partition] = even + (own?.meanRate ?? 0) * factor;
+      load.rates.push(even + (own?.meanRate ?? 0) * factor);
       // An old backlog stays in its old partitions. No pod can help a stuck one.
-      if (basis !== 'declared' && own?.lag && !own.stuck) load.lag += load.lags[slot + partition] = own.lag;
+      const lag = basis !== 'declared' && own && isMoving(own, context) ? (own.lag ?? 0) : 0;
+      load.lags.push(lag);
+      load.lag += lag;
     }
-    slot += partitions;
   }
   return load;
 }

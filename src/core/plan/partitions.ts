@@ -28,7 +28,6 @@ export interface TopicFacts {
   group?: string;
   demand: Demand;
   profile: Profile;
-  strangers: string[];
 }
 
 /** The threads that a rate needs with room to spare, and the arithmetic. */
@@ -64,7 +63,7 @@ function wishOf({ name, demand, profile }: TopicFacts, least: number, context: C
 }
 
 export function partitionsOf(facts: TopicFacts, context: Context): Partitioning {
-  const { name, group = MAIN, strangers } = facts;
+  const { name, group = MAIN } = facts;
   const rule = context.rules.get(name)!;
   const topic = context.observation.topics.get(name);
   const { min } = rule.partitions ?? {};
@@ -83,7 +82,7 @@ export function partitionsOf(facts: TopicFacts, context: Context): Partitioning 
     partitionsReason: partitions === least ? leastReason : arithmetic,
     held: { hold, wanted, arithmetic },
   });
-  const firm = topic && allowed > present ? firmHold(topic, strangers, context) : undefined;
+  const firm = topic && allowed > present ? firmHold(topic, context) : undefined;
   if (firm && (proven || least > present)) return { ...held(present, firm, allowed), partitionsReason: 'it is held' };
   if (!wish) return { partitions: least, partitionsReason: leastReason };
   return grown({ least, allowed, max, wish, proven: proven !== undefined, held }, () =>

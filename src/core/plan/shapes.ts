@@ -45,3 +45,16 @@ export function shapesOf(width: Width, bounds: Bounds): Shape[] {
     shapes.push({ replicas, threadsPerPod: Math.min(mostThreads(replicas), Math.ceil(widest / replicas)) });
   return shapes;
 }
+
+/**
+ * Those sizes, and the last resort of a group with fixed threads that falls behind: more pods, each of which is dealt
+ * fewer partitions, although some of their threads then idle.
+ */
+export function withLastResorts(width: Width, bounds: Bounds): Shape[] {
+  const shapes = shapesOf(width, bounds);
+  const { total } = width;
+  const last = shapes.at(-1)!;
+  for (let replicas = last.replicas + 1; replicas <= Math.min(bounds.maxReplicas, total); replicas++)
+    if (Math.ceil(total / replicas) < Math.ceil(total / (replicas - 1))) shapes.push({ ...last, replicas });
+  return shapes;
+}

@@ -2,11 +2,20 @@ import { REPLICAS_ANNOTATION } from '../../api/pipeline.js';
 import { formatDuration } from '../../api/units.js';
 import { WINDOWS } from '../measure/windows.js';
 import type { Workload } from '../observation.js';
-import { outcomeOf, smallestFor, type Speeds } from './assignor.js';
+import { ceilingOf, outcomeOf, smallestFor, type Speeds } from './assignor.js';
 import { type Context, type Profile, sinkOf } from './context.js';
-import { type Basis, type GroupLoad, type GroupTopic, loadOf, withMore } from './load.js';
+import { type Basis, type GroupLoad, type GroupTopic, isMoving, loadOf, withMore } from './load.js';
 import { needOf } from './settings.js';
-import { type Bounds, isExact, sameShape, type Shape, shapesOf, threadsOf, type Width } from './shapes.js';
+import {
+  type Bounds,
+  isExact,
+  sameShape,
+  type Shape,
+  shapesOf,
+  threadsOf,
+  type Width,
+  withLastResorts,
+} from './shapes.js';
 
 /** A group grows once its lag is this much of `maxLag`; the rest is time for new pods to start. */
 const GROW_AT = 0.6;
@@ -44,17 +53,18 @@ export function sizeOf(group: Group, context: Context, most = Infinity): Size {
   const imposed = imposedSize(group, workload, bounds, context);
   if (imposed) return { ...imposed, load, fixed: true };
 
-  const shapes = shapesOf(width, bounds);
+  const all = withLastResorts(width, bounds);
+  const shapes = all.filter((shape) => threadsOf(shape) <= width.total);
   if (!workload) return { ...smallestFor(shapes, load, speeds).shape, load };
   const present = presentOf(workload);
-  const index = shapes.findIndex((shape) => sameShape(shape, present));
+  const index = all.findIndex((shape) => sameShape(shape, present));
   if (index < 0 || !hasSameTopics(group, workload)) {
     // Its pods are replaced anyway. Fewer of them is a shrink like any other, and waits its turn.
     const asMany = shapes.findIndex((shape) => shape.replicas >= present.replicas);
     const first = asMany >= 0 ? asMany : shapes.findLastIndex((shape) => isExact(shape, width));
-    return { ...smallestFor(shapes.slice(first < 0 ? -1 : first), load, speeds).shape, load };
+    return { ...smallestFor(shapes.slice(first), load, speeds).shape, load };
   }
-  const ladder = { present, larger: shapes.slice(index), smaller: shapes.slice(0, index + 1) };
+  const ladder = { present, larger: all.slice(index), smaller: all.slice(0, index + 1) };
   const settled = workload.rolledOut && context.observation.groups.get(name)?.state === 'Stable';
   return (
     (settled ? growForLag(group, ladder, context) : undefined) ??
@@ -113,7 +123,8 @@ const loadBy = (basis: Basis, { topics }: Group, context: Context) => loadOf(top
 function growForDeclared(group: Group, { present, larger }: Ladder, context: Context): Size | undefined {
   if (!context.peakDue && group.topics.every(({ demand }) => demand.declared === 0)) return undefined;
   const load = loadBy('declared', group, context);
-  const { shape } = smallestFor(larger, load, group.speeds);
+  const allowed = larger.filter((shape, i) => i === 0 || threadsOf(shape) <= group.width.total);
+  const { shape } = smallestFor(allowed, load, group.speeds);
   return sameShape(shape, present) ? undefined : { ...shape, load };
 }
 
@@ -122,30 +133,26 @@ function growForLag(group: Group, { present, larger }: Ladder, context: Context)
   const { measured, timing } = context;
   const figures = measured.groups.get(name);
   if (figures?.produceRate === undefined || group.load.lag === 0) return undefined;
-  const able = Math.min(present.replicas * speeds.pod, threadsOf(present) * speeds.thread);
+  const able = ceilingOf(present, speeds);
   let behind = group.load.lag / able;
+  let gain = 0;
   for (const topic of topics)
-    for (const { stuck, lagSeconds = 0 } of measured.topics.get(topic.name)?.partitions ?? [])
-      if (!stuck) behind = Math.max(behind, lagSeconds);
+    for (const partition of measured.topics.get(topic.name)?.partitions ?? []) {
+      if (!isMoving(partition, context)) continue;
+      behind = Math.max(behind, partition.lagSeconds ?? 0);
+      gain += (partition.produceRate ?? 0) - (partition.consumeRate ?? 0);
+    }
   if (behind * 1000 <= GROW_AT * timing.scaled(profile.maxLag)) return undefined;
 
   // What was committed tells the truth where the capacity is wrong, but only once a resize has left the window.
   const proven = (figures.stableSeconds ?? 0) * 1000 >= timing.scaled(WINDOWS.recent);
-  const outrun = proven && risesUnstuck(group, context);
+  const outrun = proven && gain > 0;
   const rising = outrun || figures.produceRate > able;
   const load = rising ? loadBy('recent', group, context) : group.load;
   let { shape } = smallestFor(larger, load, speeds);
   if (outrun && sameShape(shape, present)) shape = oneSizeUp(group, present, larger, load);
   const why = `it is ${formatDuration(behind * 1000)} behind${rising ? ' and losing ground' : ''}`;
   return sameShape(shape, present) ? undefined : { ...shape, load, why };
-}
-
-function risesUnstuck({ topics }: Group, { measured }: Context): boolean {
-  let gain = 0;
-  for (const topic of topics)
-    for (const { stuck, produceRate = 0, consumeRate = 0 } of measured.topics.get(topic.name)?.partitions ?? [])
-      if (!stuck) gain += produceRate - consumeRate;
-  return gain > 0;
 }
 
 /** The next size with more pods, unless the threads are what is short and it would give them no relief. */
@@ -163,10 +170,11 @@ function shrink(group: Group, { present, smaller }: Ladder, context: Context): S
   const figures = measured.groups.get(name);
   if (!figures?.lull || smaller[0]!.replicas === present.replicas) return undefined;
   // A blocked output that its pods do not tell us of looks like this, and stopping one would lose its queue.
-  if (topics.some((topic) => measured.topics.get(topic.name)?.partitions.some(({ stuck }) => stuck))) return undefined;
+  if (topics.some(({ name }) => measured.topics.get(name)?.partitions.some((each) => !isMoving(each, context))))
+    return undefined;
   const now = loadBy('recent', group, context);
   const load = withMore(now, (figures.lull.need - needOf(now.rate, now.lag, profile, timing)) * profile.utilization);
-  // Busy workers are a fact, whatever capacity is assumed or declared.
+  // What the pods have shown is a fact, whatever capacity is assumed or declared.
   const least = Math.min(figures.busyPods, present.replicas);
   const { shape } = smallestFor(
     smaller.filter(({ replicas }) => replicas >= least),
