@@ -66,8 +66,12 @@ function offsetOf(document: Document, path: Path): number {
   return path.length > 0 ? offsetOf(document, path.slice(0, -1)) : 0;
 }
 
-function valueOf(document: Document.Parsed, at: Locate): unknown {
+function valueOf(document: Document.Parsed, text: string, at: Locate): unknown {
   const [error] = document.errors;
+  // Text pasted from a web page has these, and the parser's own message would not lead to them.
+  const pasted = error ? text.slice(...error.pos).search(/[\u00a0\u3000]/) : -1;
+  if (error && pasted >= 0)
+    throw new InputError(`${at(error.pos[0] + pasted)}: has a no-break or full-width space: type a plain space`);
   if (error) throw new InputError(`${at(error.pos[0])}: is not valid YAML: ${error.message}`);
   checkKeysAndAliases(document, at);
   try {
@@ -85,7 +89,7 @@ export async function readYaml(file: string): Promise<YamlDocument[]> {
   const composer = new Composer({ version: '1.1', customTags: asKubernetes, uniqueKeys: false });
   const documents: YamlDocument[] = [];
   for (const document of composer.compose(tokensOf(text, lines, at))) {
-    const value = valueOf(document, at);
+    const value = valueOf(document, text, at);
     if (value !== null) documents.push({ value, locate: (path) => at(offsetOf(document, path)) });
   }
   return documents;

@@ -54,6 +54,7 @@ describe('reading manifests', () => {
     'a repeated key': [`${clean}spec: {}\n`, 'spec is given twice'],
     'a template': [clean.replace('name: shop-logs', 'name: {{ .Release.Name }}'), 'render it first'],
     tabs: [clean.replace('  kafka:', '\tkafka:'), `.yaml:${lineOf('  kafka:')}:1: is not valid YAML: Tabs`],
+    'a no-break space': [clean.replace('apiVersion: ', 'apiVersion:\u00a0'), ':3:12: has a no-break'],
     'UTF-16': [Buffer.from(`\uFEFF${clean}`, 'utf16le'), 'save it as UTF-8'],
     'too many bytes': [Buffer.alloc(FILE_LIMITS.bytes + 1, '#'), 'larger than the limit of 8MiB'],
     'deep nesting': ['['.repeat(1_000_000), 'deeper than the limit of 64 levels'],
