@@ -56,7 +56,7 @@ export function ours(logstash: { threadsPerPod?: number } = {}, capacity = {}): 
       thorough: false,
       topics: new Map([[TOPIC, { name: TOPIC, start, end: ends, config: {} }]]),
       groups: new Map([[MAIN, group]]),
-      workloads: new Map([[MAIN, { ...workload, ...wanted, rolledOut }]]),
+      workloads: new Map([[MAIN, { rolledOut, ...workload, ...wanted }]]),
       pods: [],
       replicaSets: [],
       children: [],

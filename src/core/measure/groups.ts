@@ -31,7 +31,9 @@ export function trackMembers(
   const resizes = before.resizes.filter(within(WINDOWS.resizes));
   if (resized && before.size !== undefined) resizes.push(now);
   return {
-    ...before,
+    topicCount: before.topicCount,
+    needs: before.needs,
+    outrun: before.outrun,
     members,
     stableSince: members === undefined ? undefined : changed || broken ? now : before.stableSince,
     calm,

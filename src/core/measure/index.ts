@@ -53,12 +53,12 @@ export function measure(earlier: History, inputs: MeasureInputs): { history: His
   const learned: Memory['learned'] = new Map();
   for (const name of new Set([MAIN, ...members.keys()])) {
     const result = learn(before.lessons.get(name) ?? NO_LESSONS, before.memory.learned.get(name) ?? {}, {
-      ...moment,
       topics,
       pods: podsOf(name),
       members: observation.groups.get(name)?.members ?? [],
       stableFor: stableFor(name),
       declared: settingsOf(pipeline.spec, name),
+      ...moment,
     });
     lessons.set(name, result.lessons);
     if (result.learned.threadRate ?? result.learned.podRate) learned.set(name, result.learned);
@@ -80,8 +80,6 @@ export function measure(earlier: History, inputs: MeasureInputs): { history: His
     const track = trackNeed(outrun, Number.isNaN(need) ? undefined : need, names.length, moment);
     tracks.set(name, track);
     groups.set(name, {
-      ...totals,
-      ...capacitiesOf(settings, learned.get(name) ?? {}, inherited),
       topics: names,
       stableSeconds: track.stableSince === undefined ? undefined : stableFor(name) / 1000,
       rebalances: track.rebalances.length,
@@ -90,6 +88,8 @@ export function measure(earlier: History, inputs: MeasureInputs): { history: His
         (totals.meanRate ?? 0) / (track.outrun?.perPod ?? Infinity),
       ),
       lull: lullOf(track, moment),
+      ...totals,
+      ...capacitiesOf(settings, learned.get(name) ?? {}, inherited),
     });
   }
   const history = { clusterId, samples, groups: tracks, lessons, memory };

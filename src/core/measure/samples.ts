@@ -68,7 +68,7 @@ function fitted(samples: Samples, { topics, now }: Observation) {
     slots += topic.end.length;
   }
   if (added.length === 0 && kept.size === samples.tracks.size && slots === samples.last.starts.length)
-    return { ...samples, slots, added };
+    return { slots, added, ...samples };
 
   const tracks = new Map<string, TopicTrack>();
   const sources = new Int32Array(slots).fill(-1);
@@ -76,8 +76,8 @@ function fitted(samples: Samples, { topics, now }: Observation) {
   let slot = 0;
   for (const { name, end } of topics.values()) {
     const old = kept.get(name);
-    const widened = old && old.partitions < end.length && { widenedAt: now };
-    tracks.set(name, { ...old, ...widened, slot, partitions: end.length });
+    const widenedAt = old && old.partitions < end.length ? now : old?.widenedAt;
+    tracks.set(name, { slot, partitions: end.length, widenedAt, past: old?.past, distrustedAt: old?.distrustedAt });
     for (let p = 0; old && p < end.length; p++) {
       sources[slot + p] = old.slot + (p < old.partitions ? p : 0);
       isNew[slot + p] = Number(p >= old.partitions);

@@ -58,7 +58,6 @@ export function topicFigures(topic: TopicState, reader: string, inputs: TopicInp
   const sustainedRate = () =>
     topic.statedRate ?? (meanRate === undefined ? undefined : sustainedOf(samples, track, meanRate, timing));
   return {
-    ...totals,
     reader,
     partitions,
     // Producers such as Filebeat take two windows to learn of a new partition.
@@ -66,6 +65,8 @@ export function topicFigures(topic: TopicState, reader: string, inputs: TopicInp
     silentSeconds: (now - producedAt) / 1000,
     sustainedRate,
     beforePeak: () => ({ rate: meanRate, sustained: sustainedRate() }),
+    // Last, since V8 is twenty times slower at adding to a spread, and this runs for every topic.
+    ...totals,
   };
 }
 

@@ -39,8 +39,8 @@ export function plan(inputs: PlanInputs): Plan {
   const names = [...members.keys()].sort((a, b) => Number(b === MAIN) - Number(a === MAIN) || (a < b ? -1 : 1));
   const { pins, findings } = pinsOf(pipeline, names);
   const groups = names.map((name) => ({
-    ...groupOf(name, members.get(name)!, profile(name), context),
     pin: pins.get(name),
+    ...groupOf(name, members.get(name)!, profile(name), context),
   }));
   const groupPlans = sizeAll(groups, context).map((sized): GroupPlan => {
     const { group, size } = sized;
@@ -79,11 +79,11 @@ function contextOf(inputs: PlanInputs): Context {
   const { pipeline, observation, at = observation.now } = inputs;
   const peaks = peaksAhead(pipeline.spec.capacity.peaks, at);
   return {
-    ...inputs,
     rules: resolveTopics(pipeline.spec, observation.topics.keys()),
     listers: listersOf(observation),
     peakAhead: peaks[0],
     peakDue: peaks.find((occurrence) => isDue(occurrence, at)),
+    ...inputs,
   };
 }
 

@@ -69,7 +69,7 @@ export function sizeOf(group: Group, context: Context, most = Infinity): Size {
   return (
     (settled ? growForLag(group, ladder, context) : undefined) ??
     growForDeclared(group, ladder, context) ??
-    (settled ? shrink(group, ladder, context) : undefined) ?? { ...present, load }
+    (settled ? shrink(group, ladder, context) : undefined) ?? { load, ...present }
   );
 }
 
@@ -87,21 +87,25 @@ function imposedSize(group: Group, workload: Workload | undefined, bounds: Bound
     return { ...pinned(group, pin, present), why: `the annotation ${REPLICAS_ANNOTATION} pins it` };
   if (!present) return undefined;
   if (pin === 'keep') return { ...present, why: `its entry in ${REPLICAS_ANNOTATION} cannot be read` };
-  if (!isWithin(present, bounds)) return undefined;
   const sink = sinkOf(context, name);
-  if (sink) return { ...present, why: `held while the output is ${sink}` };
   const gone = topics.find((topic) => context.listers.has(topic.name) && !context.observation.topics.has(topic.name));
-  return gone && { ...present, why: `held while the topic ${gone.name} is missing` };
+  const cause = sink ? `the output is ${sink}` : gone && `the topic ${gone.name} is missing`;
+  return cause && isWithin(present, group.width, bounds) ? { ...present, why: `held while ${cause}` } : undefined;
 }
 
 /** An edit of the bounds goes ahead whatever holds the group. */
-const isWithin = ({ replicas, threadsPerPod }: Shape, bounds: Bounds) =>
-  replicas >= bounds.minReplicas &&
-  replicas <= bounds.maxReplicas &&
-  threadsPerPod >= 1 &&
-  (bounds.threadsPerPod === undefined
-    ? threadsPerPod <= bounds.maxThreadsPerPod
-    : threadsPerPod === bounds.threadsPerPod);
+function isWithin({ replicas, threadsPerPod }: Shape, width: Width, bounds: Bounds): boolean {
+  // With few partitions, the smallest size lies under the bounds.
+  const smallest = shapesOf(width, bounds)[0]!;
+  const [leastThreads, mostThreads] =
+    bounds.threadsPerPod === undefined ? [1, bounds.maxThreadsPerPod] : [smallest.threadsPerPod, bounds.threadsPerPod];
+  return (
+    replicas >= Math.min(bounds.minReplicas, smallest.replicas) &&
+    replicas <= bounds.maxReplicas &&
+    threadsPerPod >= leastThreads &&
+    threadsPerPod <= mostThreads
+  );
+}
 
 function pinned({ width, profile, load, speeds }: Group, replicas: number, present: Shape | undefined): Shape {
   if (present?.threadsPerPod && (replicas === 0 || replicas === present.replicas))

@@ -94,6 +94,13 @@ describe('plan: growing and shrinking', () => {
     expect(podsNow(world)).to.equal(4);
   });
 
+  it('holds a group that has fewer threads than threadsPerPod, for want of partitions', () => {
+    const topics = [{ name: 'a', ordering: 'Key', rate: '60k/s' }];
+    const world = new World({ topics, logstash: { threadsPerPod: 4 } }).topic('a').reader('main', ['a'], 1, 3);
+    HOLDS['the output is failing'](world);
+    expect(world.pass().groups[0].reason).to.include('held while the output is failing');
+  });
+
   it('adds no pod for a stuck partition, even after a rebalance, or for one that outruns its thread', () => {
     const stuck = running(1);
     stuck.topics.get('a').frozen = [0];
