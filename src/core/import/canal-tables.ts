@@ -97,15 +97,17 @@ const covers = (pattern: string, table: string) => RE2JS.compile(pattern, RE2JS.
 /** The database of a pattern such as `shop\..*`. */
 const databaseOf = (pattern: string) => /^([\w-]+)\\\./.exec(pattern)?.[1]?.toLowerCase();
 
+/** Whether a route matches every table that a pattern of the filter does. */
+function takesAll(match: string, pattern: string): boolean {
+  const table = literalTable(pattern);
+  return table ? covers(match, table) : [pattern, EVERY_TABLE, `${databaseOf(pattern)}\\..*`].includes(match);
+}
+
 function route(pattern: string, routes: Route[], fallback?: string): CanalTable[] | undefined {
   const table = literalTable(pattern);
   const entries: CanalTable[] = [];
   for (const { match, topic, byDatabase } of routes) {
-    if (
-      table
-        ? covers(match, table)
-        : match === pattern || match === EVERY_TABLE || match === `${databaseOf(pattern)}\\..*`
-    ) {
+    if (takesAll(match, pattern)) {
       const name = topic ?? (table && topicNamed(byDatabase ? table.split('.')[0]! : table));
       return name ? [...entries, { match: pattern, topic: name }] : undefined;
     }

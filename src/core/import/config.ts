@@ -55,16 +55,16 @@ export interface Leaf {
 
 export function leavesOf(body: Statement[]): Leaf[] {
   const leaves: Leaf[] = [];
-  const visit = (value: Value, under: Omit<Leaf, 'scalar'>): void => {
-    if ('text' in value) leaves.push({ scalar: value, ...under });
-    else if ('items' in value) value.items.forEach((item) => visit(item, under));
-    else if ('entries' in value) value.entries.forEach((key) => visit(key.value, { ...under, key }));
-    else value.attributes.forEach((option) => visit(option.value, { plugin: value, option }));
+  const visit = (value: Value, plugin?: Plugin, option?: Attribute, key?: Attribute): void => {
+    if ('text' in value) leaves.push({ scalar: value, plugin, option, key });
+    else if ('items' in value) for (const item of value.items) visit(item, plugin, option, key);
+    else if ('entries' in value) for (const entry of value.entries) visit(entry.value, plugin, option, entry);
+    else for (const attribute of value.attributes) visit(attribute.value, value, attribute);
   };
   const walk = (statement: Statement): void => {
-    if (statement.type === 'plugin') return visit(statement, {});
+    if (statement.type === 'plugin') return visit(statement);
     for (const arm of statement.arms) {
-      arm.operands.forEach((operand) => visit(operand, {}));
+      arm.operands.forEach((operand) => visit(operand));
       arm.body.forEach(walk);
     }
   };

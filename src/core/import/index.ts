@@ -1,4 +1,5 @@
 import { Document } from 'yaml';
+import { LIMITS } from '../../api/fields.js';
 import { parsePipeline } from '../../api/parse.js';
 import { API, API_VERSION } from '../../api/pipeline.js';
 import { finding, listOf } from '../finding.js';
@@ -138,7 +139,11 @@ function validate(
   { inputs: [{ options }], carried }: Draft,
   { report }: Context,
 ): void {
-  const parsed = parsePipeline(manifest);
+  // The text was parsed as it was read, and a second time would double the cost of a large file.
+  const abridged = (text?: string) => (text && text.length <= LIMITS.rawText ? 'drop {}' : text);
+  const { logstash } = manifest.spec;
+  const texts = { filter: abridged(logstash.filter), output: abridged(logstash.output) };
+  const parsed = parsePipeline({ ...manifest, spec: { ...manifest.spec, logstash: { ...logstash, ...texts } } });
   if ('issues' in parsed) {
     const { field, message } = parsed.issues[0]!;
     const option = ORIGINS.find(([pattern]) => pattern.test(field))?.[1];

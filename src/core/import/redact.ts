@@ -22,7 +22,7 @@ const EMBEDDED = [
   ),
   /(\b(?:Bearer|Basic|ApiKey) )((?=[\w.~+/-]{0,99}[\dA-Z=])[\w.~+/-]{8,4000}=*)(?=\\?["']|$)/g,
   /(hooks\.slack\.com\/services\/)([\w/]{1,200})/g,
-  /(\bcurl [^\n]{0,200}?(?:-u|--user) {1,9}[\w.-]{1,100}:)([^\s"']{1,300})/g,
+  /(\bcurl [^\n]{0,200}?(?:-u|--user) {1,9}[\w.-]{1,100}:)([^\s"'\\]{1,300})/g,
 ];
 const IN_COMMENT = new RegExp(
   `((?:${WORDS}|\\bpass|auth|authorization|credentials?|jaas_config|\\bkey|密码|口令)["']?\\s{0,9}(?:=>|[=:：是为]|\\b(?:is|was)\\b)\\s{0,9})(\\S.*)`,
@@ -47,6 +47,8 @@ export function redactLeaf(leaf: Leaf, variableFor: (hint: string, value: string
   const hint = `${plugin.name}_${(key ?? option).name}`;
   const replace = (value: string) => (isReference(value) ? value : `\${${variableFor(hint, value)}}`);
   if (isSecretValue(leaf) && !/^(true|false)$/.test(scalar.text)) return replace(scalar.text);
+  // Most values are a plain word, with no room for any of the forms below.
+  if (!/[:=/ ]/.test(scalar.text)) return scalar.text;
   // A default may be the real password.
   const text = scalar.text.replace(VARIABLE, (whole, name: string, fallback?: string) =>
     fallback && SECRET_NAME.test(name) ? `\${${name}}` : whole,

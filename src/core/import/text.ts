@@ -64,12 +64,13 @@ export function carryText(configs: Config[], context: Context): Carried {
   const hasOutput = configs.some((config) => bodyOf(config, 'output').some((statement) => statement !== sink?.plugin));
   const kinds: SectionKind[] = hasOutput ? ['filter', 'output'] : ['filter'];
   const block = (kind: SectionKind) =>
-    configs
-      .flatMap((config) =>
-        config.sections
-          .filter((section) => section.kind === kind)
-          .map((section) => tidy(section, texts.get(config)!(insideOf(section)))),
-      )
+    all
+      .flatMap(({ config, leaves }) => {
+        // Taking the indentation off would reach into a string of several lines.
+        const fixed = leaves.some(({ scalar, key }) => scalar.text.includes('\n') || key?.name.includes('\n'));
+        const insides = config.sections.filter((section) => section.kind === kind).map(insideOf);
+        return insides.map(texts.get(config)!).map((text) => (fixed ? text : dedent(text)).trim());
+      })
       .filter(Boolean)
       .join('\n\n');
   const [filter, output] = [block('filter'), hasOutput ? block('output') : ''];
@@ -135,7 +136,7 @@ function carryLeaf(leaf: Leaf, place: Place, env: Map<string, EnvVar>, context: 
     env.set(secretKeyRef.key, { name: secretKeyRef.key, valueFrom: { secretKeyRef } });
     return secretKeyRef.key;
   });
-  for (const [, name = '', fallback] of text.matchAll(VARIABLE)) {
+  for (const [, name = '', fallback] of text.includes('${') ? text.matchAll(VARIABLE) : []) {
     if (env.has(name) || ALWAYS_SET.has(name)) continue;
     const value = context.env.get(name);
     if (value !== undefined && !isSecret(leaf, name, value)) env.set(name, { name, value });
@@ -163,9 +164,4 @@ function looseComments(config: Config, carried: SectionKind[], sink?: Plugin): S
   return config.comments.filter(({ start }) => !isWithin(insides, start) || (sink && isWithin([sink], start)));
 }
 
-/** Takes the section's indentation off, unless that would reach into a string of several lines. */
-function tidy(section: Section, text: string): string {
-  const fixed = leavesOf(section.body).some(({ scalar, key }) => `${scalar.text}${key?.name}`.includes('\n'));
-  const indent = fixed ? '' : (/\n([ \t]*)\S/.exec(text)?.[1] ?? '');
-  return text.replaceAll(`\n${indent}`, '\n').trim();
-}
+const dedent = (text: string) => text.replaceAll(`\n${/\n([ \t]*)\S/.exec(text)?.[1] ?? ''}`, '\n');

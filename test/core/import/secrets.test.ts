@@ -58,7 +58,7 @@ describe('import of credentials', () => {
     's3 { secret_access_key => "@" }',
     'fingerprint { key => "@" }',
     `ruby { code => 'Redis.new(:password => "@")' }`,
-    'exec { command => "curl -u me:@ http://a" }',
+    'exec { command => "sh -c \\"curl http://a -u me:@\\"" }',
   ];
   for (const template of inText) {
     it(`puts a variable in ${template}`, () => {
