@@ -35,7 +35,14 @@ export function issue(name: string, { by, authority = !by, format = 'pkcs8' }: I
   certificate.setIssuer([{ name: 'commonName', value: by?.name ?? name }]);
   certificate.setExtensions([
     { name: 'basicConstraints', cA: authority },
-    { name: 'subjectAltName', altNames: [{ type: 7, ip: '127.0.0.1' }] },
+    // With SASL, Canal's Kafka client checks the name that an address resolves back to.
+    {
+      name: 'subjectAltName',
+      altNames: [
+        { type: 7, ip: '127.0.0.1' },
+        { type: 2, value: 'localhost' },
+      ],
+    },
   ]);
   certificate.signatureOid = certificate.siginfo.algorithmOid = forge.pki.oids.sha256WithRSAEncryption;
   // forge knows only RSA keys, so it gets the signer's, and ours then takes that place.
