@@ -77,7 +77,8 @@ scenarios('a pipeline', { concurrency: 4, fixture: { pretend: true } }, (scenari
       const before = writesOf(t);
       await cause();
       expect((await t.waitForCondition('Ready', { status: 'False', reason })).message).to.include(text);
-      await morePasses(operator, 1);
+      // Only an edit brings an invalid spec another pass.
+      if (reason !== 'InvalidSpec') await morePasses(operator, 1);
       expect(writesOf(t), `writes during ${reason}`).to.deep.equal(before);
       await cure();
       await t.waitForCondition('Settled');
