@@ -35,6 +35,8 @@ export function loadOf(topics: GroupTopic[], basis: Basis, peak: Occurrence | un
     load.rate += rate;
     // The measured traffic falls where it does now, unless the partitions are changing; the rest falls evenly.
     const spread = figures && !figures.widened && figures.partitions.length === partitions ? figures : undefined;
+    // A commit that stands still says nothing against a topic that no pod of ours is reading.
+    const isUnread = !context.observation.workloads.get(context.listers.get(name) ?? '')?.replicas;
     const whole = spread?.meanRate ?? 0;
     const factor = whole > 0 ? Math.min(rate / whole, rate === demand.declared ? 1 : Infinity) : 0;
     const even = (rate - whole * factor) / partitions;
@@ -42,7 +44,7 @@ export function loadOf(topics: GroupTopic[], basis: Basis, peak: Occurrence | un
       const own = figures?.partitions[partition];
       load.rates.push(even + (own?.meanRate ?? 0) * factor);
       // An old backlog stays in its old partitions. No pod can help a stuck one.
-      const lag = basis !== 'declared' && own && isMoving(own, context) ? (own.lag ?? 0) : 0;
+      const lag = basis !== 'declared' && own && (isUnread || isMoving(own, context)) ? (own.lag ?? 0) : 0;
       load.lags.push(lag);
       load.lag += lag;
     }

@@ -109,6 +109,12 @@ describe('plan: growing and shrinking', () => {
     expect(pods(running(1, { shares: [1] }).run(1800, 30))).to.deep.equal([1]);
   });
 
+  it('starts with pods for a backlog that nobody has been reading', () => {
+    const waiting = new World().topic('a', { partitions: 24, rate: 1000, lag: 1e8 });
+    const emptied = running(1, { rate: 1000, lag: 1e8 }).reader('main', ['a'], 0, 24);
+    for (const world of [waiting, emptied]) expect(world.watch(120).layout).to.equal('main 24: 3x8');
+  });
+
   it('acts on a declared rate at once', () => {
     expect(podsNow(running(1, {}, { topics: [{ name: 'a', ordering: 'None', rate: '60k/s' }] }))).to.equal(3);
   });
