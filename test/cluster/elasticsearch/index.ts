@@ -41,10 +41,9 @@ function configure(home: string, folder: string, settings: Record<string, unknow
   const config = join(folder, 'config');
   cpSync(join(home, 'config'), config, { recursive: true });
   writeFileSync(join(config, 'elasticsearch.yml'), JSON.stringify(settings));
-  writeFileSync(
-    join(config, 'jvm.options'),
-    ['-Xms384m', '-Xmx384m', '-Djava.io.tmpdir=${ES_TMPDIR}', ...smallJvm].join('\n'),
-  );
+  const flags = ['-Xms384m', '-Xmx384m', '-Djava.io.tmpdir=${ES_TMPDIR}', ...smallJvm];
+  const quickStart = ['-XX:-AlwaysPreTouch', '-XX:+UnlockDiagnosticVMOptions', '-XX:-BytecodeVerificationRemote'];
+  writeFileSync(join(config, 'jvm.options'), [...flags, ...quickStart].join('\n'));
   return config;
 }
 
@@ -92,11 +91,12 @@ async function start() {
 
   /** The first 10,000 hits (`_index`, `_id`, `_version`, `_source`) after a refresh; none while the index is missing. */
   async function documents(index: string) {
-    await request('POST', `/${index}/_refresh?ignore_unavailable`);
-    return (await request('GET', `/${index}/_search?ignore_unavailable&size=10000&version`)).hits.hits;
+    await request('POST', `/${index}/_refresh?ignore_unavailable=true`);
+    return (await request('GET', `/${index}/_search?ignore_unavailable=true&size=10000&version=true`)).hits.hits;
   }
 
-  await server.waitFor('Elasticsearch to start', () => request('GET', '/_cluster/health?wait_for_status=yellow'));
+  const healthy = () => request('GET', '/_cluster/health?wait_for_status=yellow');
+  await server.waitFor('Elasticsearch to start', healthy, 600_000);
   return { url, port, request, documents, process: server };
 }
 
