@@ -77,6 +77,8 @@ export const snapshotSchema = z.strictObject({
     .refine((time) => parseTime(time) !== undefined, TIME)
     .optional(),
   broker: z.strictObject({ count: count(10_000), config: settings.optional() }).optional(),
+  /** Settings of every topic, under its own. */
+  config: settings.optional(),
   topics: z
     .array(topic)
     .max(LIMITS.topics)

@@ -34,7 +34,7 @@ function sourcesOf(count) {
   });
   const saved = topics.map((topic) => ({
     ...topic,
-    ...{ sustainedRate: topic.rate, consumeRate: topic.rate, replicationFactor: 3, config: { ...config } },
+    ...{ sustainedRate: topic.rate, consumeRate: topic.rate, replicationFactor: 3 },
     ...{ lag: [topic.lag, 1, 2], stored: [topic.lag * 9, 10, 20] },
   }));
   const byPattern = ['-f', fileWith('pattern.yaml', manifest(['{pattern: logs-.*, ordering: None}'])), '--snapshot'];
@@ -42,7 +42,7 @@ function sourcesOf(count) {
   return {
     offline: ['-f', fileWith('named.yaml', manifest(named))],
     writtenSnapshot: [...byPattern, fileWith('written.yaml', snapshotText({ topics }))],
-    savedSnapshot: [...byPattern, fileWith('saved.yaml', snapshotText({ topics: saved }))],
+    savedSnapshot: [...byPattern, fileWith('saved.yaml', snapshotText({ config, topics: saved }))],
   };
 }
 

@@ -71,10 +71,11 @@ export function observationOf(pipeline: Pipeline, snapshot: Snapshot, now: numbe
 
   const topics = new Map<string, TopicState>();
   for (const topic of ours) {
-    const { name, config, replicationFactor, managedBy, group = MAIN } = topic;
+    const { name, replicationFactor, managedBy, group = MAIN } = topic;
     const { end, positions } = offsetsOf(topic);
     topics.set(name, {
-      ...{ name, end, config, replicationFactor, managedBy },
+      ...{ name, end, replicationFactor, managedBy },
+      config: { ...snapshot.config, ...topic.config },
       start: end.map(() => 0n),
       otherReaders: topic.readersUnknown ? undefined : topic.readers,
       startOffsets: topic.committed || topic.lag === undefined ? undefined : positions,

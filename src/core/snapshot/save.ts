@@ -23,7 +23,18 @@ function lowestPastRate({ past, end }: TopicState, now: number): number {
   return Math.min(...rates);
 }
 
-function topicsOf(first: Observation, last: Observation): SnapshotFile['topics'] {
+/** The settings that most topics share. Written once, they halve the file and the time to read it. */
+function commonConfig({ topics }: Observation): Record<string, string> {
+  const configs = [...topics.values()].map(({ config }) => config);
+  return Object.fromEntries(
+    Object.entries(configs[configs.length >> 1] ?? {}).filter(([key, value]) => {
+      const sharing = configs.filter((config) => config[key] === value);
+      return sharing.length > configs.length / 2 && configs.every((config) => key in config);
+    }),
+  );
+}
+
+function topicsOf(first: Observation, last: Observation, common: Record<string, string>): SnapshotFile['topics'] {
   const seconds = (last.now - first.now) / 1000;
   const readingOf = readingsOf(last);
   const orderedBy = new Map(last.neighbours.flatMap(({ key, keyOrdered }) => keyOrdered.map((name) => [name, key])));
@@ -33,6 +44,7 @@ function topicsOf(first: Observation, last: Observation): SnapshotFile['topics']
     const committed = hasCommitsOn(last, reader, name);
     const arrived = between(first.topics.get(name)?.end ?? [], end);
     const read = positions ? between(first.groups.get(reader)?.commits.get(name) ?? [], positions) : [];
+    const own = Object.entries(topic.config).filter(([key, value]) => common[key] !== value);
     const isEven = Math.max(...arrived) <= 1.1 * Math.min(...arrived);
     return {
       name,
@@ -46,7 +58,7 @@ function topicsOf(first: Observation, last: Observation): SnapshotFile['topics']
       group: reader === MAIN ? undefined : reader,
       committed: committed ? undefined : false,
       replicationFactor: topic.replicationFactor,
-      config: topic.config,
+      config: own.length > 0 ? Object.fromEntries(own) : undefined,
       readers: otherReaders?.length ? otherReaders : undefined,
       readersUnknown: otherReaders ? undefined : true,
       managedBy: topic.managedBy,
@@ -83,9 +95,8 @@ function groupsOf({ groups, workloads }: Observation, { memory }: History): Snap
 }
 
 /** Two observations, some time apart, as a snapshot. */
-export const snapshotOf = (first: Observation, last: Observation, history: History): SnapshotFile => ({
-  at: new Date(last.now).toISOString(),
-  broker: last.broker,
-  topics: topicsOf(first, last),
-  groups: groupsOf(last, history),
-});
+export function snapshotOf(first: Observation, last: Observation, history: History): SnapshotFile {
+  const config = commonConfig(last);
+  const at = new Date(last.now).toISOString();
+  return { at, broker: last.broker, config, topics: topicsOf(first, last, config), groups: groupsOf(last, history) };
+}

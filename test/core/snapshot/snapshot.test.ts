@@ -49,7 +49,7 @@ describe('snapshots', () => {
           name: `t${i}`,
           start: partitions.map((p) => BigInt(p.start)),
           end: offsets(partitions, (p) => -ago * p.rate),
-          config: { 'retention.ms': '604800000' },
+          config: { 'retention.ms': lasting ? '604800000' : '600000' },
           otherReaders: [],
           past: [{ time: NOW - 3_600_000, offsets: offsets(partitions, (p) => (lasting ? -3600 * p.rate : 0)) }],
         }));
