@@ -1,9 +1,10 @@
-import { execFile, spawn } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { chmodSync, closeSync, existsSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { createServer, type Server } from 'node:net';
 import { constants, tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { Hopeless, waitFor } from './wait.js';
 
 export const repository = resolve(import.meta.dirname, '../..');
@@ -48,6 +49,20 @@ export function prerequisite(program: string, source: string) {
   process.exit(1);
 }
 
+/** Ends a child's whole process group with it, or with us. Gives its exit code as a shell would: 128 plus a signal. */
+function supervise(child: ChildProcess) {
+  const { pid } = child;
+  if (pid === undefined) throw new Error(`Could not start ${child.spawnargs.join(' ')}`);
+  running.add(pid);
+  return new Promise<number>((done) =>
+    child.on('exit', (code, fatal) => {
+      signal(-pid, 'SIGKILL');
+      running.delete(pid);
+      done(code ?? 128 + constants.signals[fatal]);
+    }),
+  );
+}
+
 export interface StartOptions {
   /** Where standard output and error are appended. Default: a new temporary file. */
   logFile?: string;
@@ -74,18 +89,8 @@ export function startProcess(command: string, args: string[], options: StartOpti
     stdio: ['ignore', output, output, fd3 ?? 'ignore'],
   });
   closeSync(output);
-  const pid = child.pid;
-  if (pid === undefined) throw new Error(`Could not start ${command}`);
-  running.add(pid);
-
-  /** The exit code as a shell gives it: 128 plus the number of a fatal signal. */
-  const exited = new Promise<number>((done) =>
-    child.on('exit', (code, fatal) => {
-      signal(-pid, 'SIGKILL');
-      running.delete(pid);
-      done(code ?? 128 + constants.signals[fatal]);
-    }),
-  );
+  const { pid } = child;
+  const exited = supervise(child);
   const alive = () => running.has(pid);
   const log = () => readFileSync(logFile, 'utf8');
   const tail = (lines = 30) => log().trimEnd().split('\n').slice(-lines).join('\n');
@@ -131,21 +136,23 @@ export interface RunOptions {
 }
 
 /** Runs a program to its end, whatever its exit code. */
-export function attempt(command: string, args: string[], { input, ...options }: RunOptions = {}) {
-  return new Promise<{ code: number; stdout: string; stderr: string }>((done, fail) => {
-    const child = execFile(
-      prerequisite('setpriv', 'util-linux'),
-      ['--pdeathsig=KILL', '--', command, ...args],
-      { timeout: 300_000, maxBuffer: 2 ** 28, ...options },
-      (error, stdout, stderr) => {
-        const code = error ? error.code : 0;
-        if (typeof code === 'number') done({ code, stdout, stderr });
-        else fail(error);
-      },
-    );
-    // A program may exit without reading its input.
-    child.stdin.on('error', () => {}).end(input);
+export async function attempt(
+  command: string,
+  args: string[],
+  { input, timeout = 300_000, ...options }: RunOptions = {},
+) {
+  const child = spawn(prerequisite('setpriv', 'util-linux'), ['--pdeathsig=KILL', '--', command, ...args], {
+    ...options,
+    detached: true,
   });
+  const exited = supervise(child);
+  const timer = setTimeout(() => child.kill('SIGKILL'), timeout);
+  // A program may exit without reading its input.
+  child.stdin.on('error', () => {}).end(input);
+  const [code, stdout, stderr] = await Promise.all([exited, text(child.stdout), text(child.stderr)]);
+  clearTimeout(timer);
+  if (child.killed) throw new Error(`${command} ${args.join(' ').slice(0, 300)} took over ${timeout / 1000} s`);
+  return { code, stdout, stderr };
 }
 
 /** Runs a program that must succeed, and returns its standard output. */
