@@ -6,20 +6,23 @@ export interface QueueOptions {
   lastRetryMs: number;
   /** Passes that each lane starts at a time. */
   places?: number;
-  /** A pass that takes longer gives up its place, so that dead servers cannot use them all up. */
+  /** When no pass of a lane has ended for this long, all give up their places, so that dead servers hold none. */
   patienceMs?: number;
 }
 
 interface Lane {
   /** In order of arrival. */
   waiting: Set<string>;
-  taken: number;
+  placed: Set<string>;
+  patience?: NodeJS.Timeout;
 }
+
+export const PLACES = 64;
 
 /** Runs one pass for a key at a time, however often it is asked for. Edits have a lane of their own. */
 export class Queue {
-  readonly #urgent: Lane = { waiting: new Set(), taken: 0 };
-  readonly #routine: Lane = { waiting: new Set(), taken: 0 };
+  readonly #urgent: Lane = { waiting: new Set(), placed: new Set() };
+  readonly #routine: Lane = { waiting: new Set(), placed: new Set() };
   readonly #running = new Map<string, Promise<void>>();
   readonly #timers = new Map<string, NodeJS.Timeout>();
   readonly #failures = new Map<string, number>();
@@ -74,23 +77,23 @@ export class Queue {
   }
 
   #fill(lane: Lane) {
-    const { places = 32, patienceMs = 1000 } = this.options;
+    const { places = PLACES, patienceMs = 500 } = this.options;
+    // In waves: passes that start together share their Kafka requests.
+    if (lane.placed.size > places / 2) return;
     for (const key of lane.waiting) {
-      if (lane.taken >= places) return;
+      if (lane.placed.size >= places) return;
       if (this.#running.has(key)) continue;
       lane.waiting.delete(key);
-      lane.taken++;
-      let hasPlace = true;
-      const leave = () => {
-        if (hasPlace) lane.taken--;
-        hasPlace = false;
+      lane.placed.add(key);
+      lane.patience ??= setTimeout(() => {
+        lane.placed.clear();
         this.#schedule();
-      };
-      const patience = setTimeout(leave, patienceMs);
+      }, patienceMs).unref();
+      lane.patience.refresh();
       const pass = this.#pass(key).finally(() => {
         this.#running.delete(key);
-        clearTimeout(patience);
-        leave();
+        if (lane.placed.delete(key)) lane.patience?.refresh();
+        this.#schedule();
       });
       this.#running.set(key, pass);
     }

@@ -1,4 +1,5 @@
 import type { Status } from '../api/status.js';
+import { digestOf } from '../core/names.js';
 import type { Timing } from '../core/timing.js';
 import { KafkaPool } from '../io/kafka/index.js';
 import { Lookups } from '../io/lookups.js';
@@ -9,9 +10,6 @@ export interface ReconcilerOptions extends WatchOptions {
   timing: Timing;
   mayWrite(): boolean;
 }
-
-/** Pipelines that are due within one slot start together, so that their Kafka requests are batched. */
-const SLOTS_PER_SAMPLE = 10;
 
 /** Runs passes by key, for the SyncPipelines that the watches show. */
 export class Reconciler {
@@ -58,7 +56,7 @@ export class Reconciler {
     let passes = this.#passes.get(key);
     if (!passes || passes.uid !== uid) this.#passes.set(key, (passes = new Passes(uid, this.#tools)));
     const pace = await passes.run(entry);
-    return pace && { afterMs: this.#delayOf(pace) };
+    return pace && { afterMs: this.#delayOf(key, pace) };
   }
 
   *statuses(): Iterable<{ namespace: string; name: string; status: Status }> {
@@ -68,10 +66,11 @@ export class Reconciler {
     }
   }
 
-  #delayOf(pace: Pace): number {
+  #delayOf(key: string, pace: Pace): number {
     const { sample, poll } = this.#tools.timing;
     if (pace !== 'settled') return pace === 'now' ? 0 : poll;
-    const slot = sample / SLOTS_PER_SAMPLE;
-    return sample - (performance.now() % slot);
+    // A namespace's pipelines share connections, so they are due together and their Kafka requests are batched.
+    const phase = parseInt(digestOf(key.slice(0, key.indexOf('/')), 8), 16);
+    return 1.25 * sample - ((performance.now() + phase + sample / 4) % sample);
   }
 }

@@ -1,4 +1,5 @@
 import { expect } from 'chai';
+import { PLACES } from '../../src/controller/queue.js';
 import { scenarios } from '../cluster/scenarios.js';
 import { waitFor } from '../cluster/wait.js';
 import { metricOf, request, waitForPasses } from './operator-metrics.js';
@@ -132,7 +133,7 @@ scenarios('several operators', { fixture: { pretend: true } }, (scenario) => {
     await t.waitForCondition('Ready');
 
     // More than the queue has places, in either lane.
-    const names = Array.from({ length: 80 }, (_, i) => `dead-${i}`);
+    const names = Array.from({ length: PLACES + 10 }, (_, i) => `dead-${i}`);
     const kafka = { bootstrapServers: [silent.address] };
     await Promise.all(names.map((name) => t.applyPipeline({ ...specOf(t, name), kafka }, name)));
     const running = () => metricOf(operator, 'syncpipeline_queue_pipelines{state="running"}');

@@ -15,8 +15,23 @@ export const CHECK_COMPONENT = 'config-check';
 export const inputsOf = (pipeline: Pipeline, { secretsVersion }: Context) =>
   digestOf([pipeline.spec, pipeline.metadata.annotations?.[REPLICAS_ANNOTATION], secretsVersion]);
 
-/** One group's configuration and Deployment, with a digest of its pod template. */
-export function workloadOf(pipeline: Pipeline, reader: Reader, context: Context) {
+type Rendered = ReturnType<typeof renderWorkload>;
+
+/** Rendering is most of the work of a settled pass, and an edit makes a new Pipeline object. */
+const rendered = new WeakMap<Pipeline, Map<string, { given: string; workload: Rendered }>>();
+
+/** One group's configuration and Deployment, with a digest of its pod template. Callers must not change them. */
+export function workloadOf(pipeline: Pipeline, reader: Reader, { clusterId, secretsVersion }: Context): Rendered {
+  const given = JSON.stringify([reader, clusterId, secretsVersion]);
+  const byGroup = rendered.get(pipeline);
+  const last = byGroup?.get(reader.group);
+  if (last?.given === given) return last.workload;
+  const workload = renderWorkload(pipeline, reader, { clusterId, secretsVersion });
+  rendered.set(pipeline, (byGroup ?? new Map()).set(reader.group, { given, workload }));
+  return workload;
+}
+
+function renderWorkload(pipeline: Pipeline, reader: Reader, context: Context) {
   const configMap = configMapOf(pipeline, reader);
   const template = podTemplateOf(pipeline, reader, configMap.metadata.name, context.secretsVersion);
   const templateDigest = digestOf(template);
