@@ -27,6 +27,8 @@ const findingOf = (t, code) =>
   waitFor(code, async () => (await t.status()).findings.find((finding) => finding.code === code));
 
 scenarios('Elasticsearch, through the operator', { concurrency: 2 }, (scenario) => {
+  before(elasticsearch);
+
   scenario('ages new and existing indices, and holds back a 70-day-old one until it is allowed', async (t) => {
     const es = await elasticsearch();
     const topics = [await t.createTopic('Order', 1), await t.createTopic('pay', 1)];

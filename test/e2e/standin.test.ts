@@ -3,9 +3,9 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect } from 'chai';
-import { startKafka } from '../cluster/kafka.js';
 import { standinCommand } from '../cluster/logstash/image.js';
 import { freePort, startProcess, tempFolder } from '../cluster/process.js';
+import { sharedKafka } from '../cluster/shared.js';
 import { waitFor } from '../cluster/wait.js';
 
 describe('the Logstash stand-in', function () {
@@ -14,7 +14,7 @@ describe('the Logstash stand-in', function () {
   const cleanups = [];
 
   before(async () => {
-    kafka = await startKafka();
+    kafka = await sharedKafka();
     [admin, producer] = [kafka.client().admin(), kafka.client().producer()];
     await Promise.all([admin.connect(), producer.connect(), standinCommand()]);
   });
