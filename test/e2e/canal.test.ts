@@ -242,6 +242,16 @@ async function diagnoses(t: Fixture) {
   };
   await shop.apply({ ...raw, canal: { settings } });
   await shop.settled();
+  let flooding = true;
+  const flood = (async () => {
+    const updates = Array(200).fill('UPDATE orders SET state = RAND() WHERE id = 1').join(';');
+    await shop.sql("INSERT INTO orders VALUES (1, '', NULL)");
+    for (let round = 0; flooding && round < 50; round++) await shop.sql(updates);
+  })();
+  await shop.blamed('CanalSendingSlow').finally(() => (flooding = false));
+  await flood;
+  await t.editPipeline({ canal: { settings: null } });
+  await shop.settled();
   const healthy = () =>
     eventually('Canal to be healthy', async () => {
       const { bottleneck, canal } = await t.status();
@@ -271,15 +281,6 @@ async function diagnoses(t: Fixture) {
   await insertLargeRow(shop, 500);
   expect(await bothBlame('RecordTooLargeForBroker')).to.include('max.message.bytes of 10485760');
   await t.editPipeline({ kafka: { manage: { config: 'Apply' } } });
-
-  let flooding = true;
-  const flood = (async () => {
-    const updates = Array(200).fill('UPDATE orders SET state = RAND() WHERE id = 1').join(';');
-    await shop.sql("INSERT INTO orders VALUES (1, '', NULL)");
-    for (let round = 0; flooding && round < 100; round++) await shop.sql(updates);
-  })();
-  await shop.blamed('CanalSendingSlow').finally(() => (flooding = false));
-  await flood;
 
   await mysql.stop();
   expect(await bothBlame('MysqlUnreachable')).to.include(mysql.address);

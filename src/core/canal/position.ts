@@ -19,7 +19,11 @@ export function hasPosition(context: CanalContext): boolean {
   if (emptied && !claim?.terminating) writeRecord(context, { partitions: record.partitions });
 
   const startFrom = chooseStart(context, spent);
-  if (startFrom === undefined) return false;
+  return startFrom !== undefined && beginVolume(context, startFrom);
+}
+
+function beginVolume(context: CanalContext, startFrom: string): boolean {
+  const { claim, set, pod } = context.state;
   if (pod || set?.replicas || set?.observed === false || claim?.terminating) {
     wait(context, `start Canal from ${startFrom}`, 'its old pod and volume claim to go');
     return false;

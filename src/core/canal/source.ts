@@ -178,7 +178,8 @@ export function diagnoseSource(spec: Spec, observation: Observation): Finding | 
   const silent = silentFor(samples);
   if (silent > 0 && log?.read) return cannotRead(spec, state, log.read);
   const [first = last] = samples;
-  const heardNothing = last.trafficDelay > HEALTHY_DELAY && last.trafficDelay > first.trafficDelay;
+  const isBlocked = last.dumpBlocked !== first.dumpBlocked;
+  const heardNothing = last.trafficDelay > Math.max(HEALTHY_DELAY, first.trafficDelay) && !isBlocked;
   if (silent >= STUCK_AFTER && heardNothing)
     return finding(
       'CanalNotReading',

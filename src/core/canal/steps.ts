@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { CANAL_DEFAULTS, canalTopicsOf, ownCanalOf, parseStart } from '../../api/canal.js';
 import type { Pipeline } from '../../api/pipeline.js';
 import { formatSize } from '../../api/units.js';
-import { finding, listOf } from '../finding.js';
+import { finding, listOf, plural } from '../finding.js';
 import type { Manifest } from '../objects.js';
 import type { Observation } from '../observation.js';
 import type { Plan } from '../plan/types.js';
@@ -57,7 +57,9 @@ function sizeFor(context: CanalContext): number {
     .filter((workload) => !workload.target && topics.some(({ name }) => workload.topics.includes(name)))
     .every(({ maxMessageSize = 0, rolledOut }) => maxMessageSize >= wanted && (rolledOut || !running));
   const limits = topics.map(({ config }) => Number(config['max.message.bytes'] ?? 0));
-  const size = Math.min(wanted, Math.max(consumersTakeIt ? Math.min(...limits) : 0, running || USUAL_SIZE));
+  const allowed = consumersTakeIt ? Math.min(...limits) : 0;
+  // A running Canal is restarted for the whole size, and not for a part of the way.
+  const size = Math.min(wanted, allowed >= wanted ? wanted : running || Math.max(allowed, USUAL_SIZE));
   if (size < wanted) {
     const cause = consumersTakeIt
       ? 'max.message.bytes of its topics to allow that'
@@ -67,6 +69,13 @@ function sizeFor(context: CanalContext): number {
     context.out.findings.push(finding('CanalSizeBelowSpec', 'info', message));
   }
   return size;
+}
+
+function started({ start, pinned, partitions, maxMessageSize }: Run, wasRunning: boolean) {
+  const from = pinned ? `its cursor, or else ${formatPosition(start)}` : formatPosition(start);
+  const counts = listOf(Object.entries(partitions).map(([topic, count]) => `${topic} (${plural(count, 'partition')})`));
+  const message = `Canal reads from ${from}, and sends records of up to ${formatSize(maxMessageSize)} to ${counts}`;
+  return change(wasRunning ? 'CanalRestarted' : 'CanalStarted', message);
 }
 
 /** Has Canal run as it now should, and returns the name of its ConfigMap. */
@@ -90,16 +99,10 @@ function run(context: CanalContext): string {
     writeRecord(context, { ...context.record, pin, partitions });
   const start = (unchanged ? set.run?.start : (pin ?? context.record.start)) ?? {};
 
-  const from = pinned ? `its cursor, or else ${formatPosition(start)}` : formatPosition(start);
-  const counts = listOf(Object.entries(partitions).map(([topic, count]) => `${topic} (${count} partitions)`));
-  const message = `Canal reads from ${from}, and sends records of up to ${formatSize(settings.maxMessageSize)} to ${counts}`;
-  writeSet(
-    context,
-    options(start),
-    unchanged ? [] : [change(set?.replicas ? 'CanalRestarted' : 'CanalStarted', message)],
-  );
+  const wanted = options(start);
+  writeSet(context, wanted, unchanged ? [] : [started(wanted.run, set?.replicas === 1)]);
 
-  const { configMap, templateDigest } = workloadFor(context, options(start));
+  const { configMap, templateDigest } = workloadFor(context, wanted);
   if (pod?.template !== templateDigest || !pod.ready || pod.terminating)
     wait(context, 'run Canal', `its pod to be ready${pod?.failure ? ` (${pod.failure})` : ''}`);
   return configMap.metadata.name;

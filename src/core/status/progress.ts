@@ -61,11 +61,12 @@ export function progressOf({ pipeline, observation, pending, findings }: Situati
 }
 
 /** Once a spec has come into force, following the traffic must not fail a GitOps sync. Broken pods still do. */
-function isRoutine({ workloads, pods }: Observation, { previous, generation }: Moment): boolean {
+function isRoutine({ workloads, pods, canal }: Observation, { previous, generation }: Moment): boolean {
   const ready = conditionOf(previous, 'Ready');
   return (
     ready?.reason === 'InForce' &&
     ready.observedGeneration === generation &&
+    !canal?.pod?.failure &&
     [...workloads.values()].some(({ readyReplicas, pausedFrom }) => readyReplicas > 0 || pausedFrom !== undefined) &&
     ![...workloads.values(), ...pods].some(({ failure }) => failure && failure !== 'Unschedulable')
   );

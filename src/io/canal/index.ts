@@ -1,5 +1,5 @@
 import { isIPv6 } from 'node:net';
-import { ownCanalOf } from '../../api/canal.js';
+import { type CanalSpec, ownCanalOf } from '../../api/canal.js';
 import type { Pipeline } from '../../api/pipeline.js';
 import { DESTINATION, METRICS_PORT } from '../../core/canal/config.js';
 import { grownTopics, nextMarks } from '../../core/canal/drain.js';
@@ -26,21 +26,34 @@ export interface CanalOptions {
 
 /** Read before Kafka, so that ends which are read after Canal was seen gone are its last. */
 export async function readCanal(kube: Kube | undefined, pipeline: Pipeline, options: CanalOptions) {
-  const { before, reportedPosition, podStats } = options;
   const { canal } = pipeline.spec;
   if (!canal) return undefined;
   const objects = kube ? await readObjects(kube, pipeline) : {};
   const { pod, claim } = objects;
-  const host = pod?.ip && isIPv6(pod.ip) ? `[${pod.ip}]` : pod?.ip;
-  const url = canal.external?.metricsUrl ?? (host && pod?.running && `http://${host}:${METRICS_PORT}/metrics`);
-  const [sample, log] = await Promise.all([
-    url && podStats ? readMetrics(url, canal.external?.destination ?? DESTINATION) : undefined,
+  const [figures, log] = await Promise.all([
+    options.podStats ? readFigures(canal, pod, options.before) : { samples: [] },
     kube && pod && readLog(kube, pipeline.metadata.namespace, pod, claim !== undefined && !claim.record.pin),
   ]);
-  const sameProcess = before?.pod?.template === pod?.template && before?.pod?.name === pod?.name;
-  const samples = withSample(sameProcess ? (before?.samples ?? []) : [], sample);
-  const misses = url && podStats && !sample ? (before?.misses ?? 0) + 1 : 0;
-  return { ...objects, log, samples, misses, reportedPosition, marks: before?.marks } satisfies CanalState;
+  const { before, reportedPosition } = options;
+  return { ...objects, ...figures, log, reportedPosition, marks: before?.marks } satisfies CanalState;
+}
+
+function metricsUrlOf(pod: CanalPod | undefined): string | undefined {
+  if (!pod?.ip || !pod.running) return undefined;
+  return `http://${isIPv6(pod.ip) ? `[${pod.ip}]` : pod.ip}:${METRICS_PORT}/metrics`;
+}
+
+async function readFigures({ external }: CanalSpec, pod: CanalPod | undefined, before: CanalState = { samples: [] }) {
+  const url = external?.metricsUrl ?? metricsUrlOf(pod);
+  if (!url) return { samples: [] };
+  const sample = await readMetrics(url, external?.destination ?? DESTINATION);
+  const sameProcess = before.pod?.template === pod?.template && before.pod?.name === pod?.name;
+  // A pod that is still starting owes no answer.
+  const missed = !sample && (external !== undefined || pod?.ready);
+  return {
+    samples: withSample(sameProcess ? before.samples : [], sample),
+    misses: missed ? (before.misses ?? 0) + 1 : 0,
+  };
 }
 
 async function readObjects(kube: Kube, pipeline: Pipeline): Promise<Pick<CanalState, 'set' | 'pod' | 'claim'>> {

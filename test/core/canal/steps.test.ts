@@ -169,6 +169,7 @@ describe("Canal's message size", () => {
     Object.assign(scene.workload, { maxMessageSize: 20 * MI, rolledOut: false });
     expect(scene.pass()).to.deep.include({ steps: [], waits: 'pods that fetch records of that size' });
     scene.workload.rolledOut = true;
+    scene.topic.config['max.message.bytes'] = `${11 * MI}`;
     expect(scene.pass()).to.deep.include({ steps: [], codes: ['CanalSizeBelowSpec'] });
     scene.topic.config['max.message.bytes'] = `${20 * MI}`;
     const [{ object }] = scene.pass().steps;
