@@ -79,7 +79,8 @@ export async function commit(session: Session, groupId: string, offsets: GroupSt
     }
   };
   try {
-    await retrying(session.patience, () => session.groups.withCoordinator(groupId, send));
+    // A cluster's first commit waits for Kafka to set up its offsets topic.
+    await retrying(session.brokers.deadline, () => session.groups.withCoordinator(groupId, send));
   } finally {
     session.listings.forget('groups');
   }
