@@ -1,9 +1,10 @@
 import { DEFAULT_MAX_PARTITIONS } from '../../api/topics.js';
 import { formatRate } from '../../api/units.js';
 import { plural } from '../finding.js';
+import { WINDOWS } from '../measure/windows.js';
 import { matcherOf } from '../topics.js';
 import { ownerOf, partitionName, partitionsOf } from './members.js';
-import type { Check, DiagnoseInputs, GroupView } from './types.js';
+import type { Check, DiagnoseInputs, GroupView, PartitionView } from './types.js';
 import { age, behindText, mean, percent } from './views.js';
 
 /** A partition is hot from this many times the mean of its topic's others. */
@@ -11,19 +12,26 @@ const SKEWED = 2;
 
 const busyPods = ({ pods }: GroupView) => pods.filter(({ load }) => load === 'busy');
 
-/** Threads can be blamed only once every pod has shown that it is not waiting for its sink. */
-function loadsAreKnown({ pods, state }: GroupView): boolean {
+/**
+ * Threads can be blamed only once every pod has shown that it is not waiting for its sink, and the rate of commits no
+ * longer covers a start or a rebalance.
+ */
+function threadsAreMeasured({ pods, figures }: GroupView, { timing }: DiagnoseInputs): boolean {
   const running = pods.filter(({ ready, terminating }) => ready && !terminating);
-  return state?.state === 'Stable' && running.length > 0 && running.every(({ load }) => load !== undefined);
+  const settled = (figures.stableSeconds ?? 0) * 1000 >= timing.scaled(WINDOWS.recent);
+  return settled && running.length > 0 && running.every(({ load }) => load !== undefined);
 }
 
-export const skew: Check = (group, { measured }) => {
-  if (!group.struggling || !loadsAreKnown(group)) return undefined;
+/** A thread that has stood still for most of its lag is not slow, and may soon count as stuck. */
+const isRead = ({ stillSeconds, lagSeconds = 0 }: PartitionView) => stillSeconds <= lagSeconds / 2;
+
+export const skew: Check = (group, inputs) => {
+  if (!group.struggling || !threadsAreMeasured(group, inputs)) return undefined;
   // What a busy pod leaves unread may yet fit a pod of its own.
   const least = busyPods(group).length > 0 ? group.figures.podRate.perSecond : 0;
-  for (const partition of group.late) {
+  for (const partition of group.late.filter(isRead)) {
     const { produceRate = 0, consumeRate = Infinity } = partition;
-    const { partitions, widened, produceRate: total = 0 } = measured.topics.get(partition.topic)!;
+    const { partitions, widened, produceRate: total = 0 } = inputs.measured.topics.get(partition.topic)!;
     if (widened || partitions.length === 1 || produceRate <= Math.max(consumeRate, least)) continue;
     if (produceRate < (SKEWED * (total - produceRate)) / (partitions.length - 1)) continue;
     return {
@@ -78,9 +86,10 @@ function partitionAdvice(topic: string, { pipeline, observation }: DiagnoseInput
 
 /** With pods and sink cleared, the threads are what is left. */
 export const threadsSaturated: Check = (group, inputs) => {
-  const [worst] = group.late;
+  const worst = group.late.find(isRead);
   const owner = worst && ownerOf(group, worst);
-  if (!group.struggling || !loadsAreKnown(group) || !owner || worst.consumeRate === undefined) return undefined;
+  if (!group.struggling || !threadsAreMeasured(group, inputs) || !owner || worst.consumeRate === undefined)
+    return undefined;
   const behind = `${group.name} is ${behindText(group.figures)}`;
   const { produceRate = 0, consumeRate } = worst;
   const own = partitionsOf(owner, inputs).filter((partition) => partition.consumeRate || partition.lag);

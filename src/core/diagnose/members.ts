@@ -35,14 +35,15 @@ export const stuckPartition: Check = (group, inputs) => {
   if (!first) return undefined;
   const offset = group.state?.commits.get(first.topic)?.[first.index];
   const host = ownerOf(group, first)?.host;
-  const pod = group.pods.find(({ ip }) => ip === host)?.name ?? `at ${host}`;
+  // Behind NAT, Kafka sees another address than the pod's.
+  const pod = group.pods.find(({ ip }) => ip === host || group.pods.length === 1);
   return {
     stage: 'StuckPartition',
     reason: 'CommitNotMoving',
     message:
       `The commit of ${listOf(stuck.map(partitionName), 3)} has not moved for ${age(first.stillSeconds)}` +
       `${offset === undefined ? '' : ` (offset ${offset})`}, with ${formatCount(first.lag ?? 0)} unread and an owner, so more pods ` +
-      `would not help: look in the log of pod ${pod} for a record or filter that hangs, then delete that pod.`,
+      `would not help: look in the log of ${pod ? `pod ${pod.name}` : `the pod that Kafka sees at ${host}`} for a record or filter that hangs, then delete that pod.`,
   };
 };
 

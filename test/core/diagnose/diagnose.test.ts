@@ -158,6 +158,16 @@ describe('diagnose', () => {
       ]).to.deep.equal([cause]);
     });
 
+  it('blames no thread on the way to a stuck partition, or just after the members have started', () => {
+    const causes = (phases) => [...new Set(run(phases).map(causeOf))];
+    expect(causes([[60, { out: [1000, 0, 1000] }]]).join()).to.not.match(/Partitions|Skew/);
+    const slowStart = [
+      [40, { ...FROZEN, members: [] }],
+      [40, { out: [150, 150, 150] }],
+    ];
+    expect(causes(slowStart).join()).to.not.match(/Partitions|Skew/);
+  });
+
   it('names a silent topic only past its maxSilence', () => {
     const diagnoses = run([[80, { in: [0, 0, 0] }]], { topics: [{ name: 'a', ordering: 'None', maxSilence: '1m' }] });
     expect([diagnoses[5], diagnoses[6]].map(causeOf)).to.deep.equal(['None/KeepingUp', 'Source/TopicSilent']);
