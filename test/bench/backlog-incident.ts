@@ -52,9 +52,13 @@ export async function startIncident({ namespace, unreadMinutes, timeScale, group
   await seed(now - 62 * 60_000, now - unreadMinutes * 60_000);
   for (const group of groups) await t.markRead(group);
   await seed(now - unreadMinutes * 60_000, now);
-  // What would have arrived while we were seeding.
-  await seed(now, Date.now());
-  for (const [topic, rate] of LOAD) t.producer.rate(topic, rate);
+  // What would have arrived while we were seeding. A gap here would be the hour's lowest rate, and add no partitions.
+  for (const [topic, rate] of LOAD) {
+    for (let from = now, to = Date.now(); to - from > 500; [from, to] = [to, Date.now()]) {
+      await t.producer.send(topic, Math.round((rate * (to - from)) / 1000), { from, to });
+    }
+    t.producer.rate(topic, rate);
+  }
   return t;
 }
 

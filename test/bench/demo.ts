@@ -61,6 +61,7 @@ try {
   // At the operator's pace, the heartbeats of 192 threads would fill a small machine.
   await t.startHandMade({ timeScale: 2 });
   await stableGroups(t, 8 * 24);
+  await waitFor('the first deliveries', () => t.sink.accepted > 3 * THREAD_RATE);
   last = { ...t.tally(), time: Date.now() };
   await showUntil(sleep(3.1 * TICK_MS));
   console.log('\n   It falls behind: Kafka gives every topic to the same 3 of its 192 threads.');
