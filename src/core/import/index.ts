@@ -1,4 +1,4 @@
-import { Document } from 'yaml';
+import { stringify } from 'yaml';
 import { LIMITS } from '../../api/fields.js';
 import { parsePipeline } from '../../api/parse.js';
 import { API, API_VERSION } from '../../api/pipeline.js';
@@ -162,7 +162,7 @@ export function formatManifests(pipelines: Imported[]): string {
   return pipelines
     .map(({ manifest, comments }) => {
       // Kubernetes reads YAML 1.1, where a bare `on` or `1_000` is no string, and more characters end a line.
-      const body = new Document(manifest, { version: '1.1' }).toString({ lineWidth: 0, directives: false });
+      const body = stringify(manifest, { compat: 'yaml-1.1', lineWidth: 0 });
       const head = comments.map(
         (comment) => `${comment.replace(/[\p{Cc}\p{Zl}\p{Zp}\ufeff\ufffe\uffff]/gu, ' ').trimEnd()}\n`,
       );
