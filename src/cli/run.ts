@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import type { OperatorOptions } from '../controller/operator.js';
 import { EXIT, InputError } from './errors.js';
@@ -41,6 +42,8 @@ export function registerRun(program: Command) {
 }
 
 async function run(options: OperatorOptions & { logLevel: string }) {
+  // On a large machine V8 lets the heap reach four times what is in use before it collects.
+  setFlagsFromString('--heap-growing-percent=40');
   const [{ pino, stdTimeFunctions }, { runOperator, SelectorError }, { KubeconfigError }] = await Promise.all([
     import('pino'),
     import('../controller/operator.js'),

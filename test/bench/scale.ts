@@ -1,5 +1,5 @@
 // Many pipelines on a real Kafka and API server, with pods marked ready and not run.
-// SIZES=100,1000  NAMESPACES=10  IDLE_SECONDS=120  EDITS=100  BARE=0 to skip the bare script  PROFILE=folder
+// Its settings are in docs/benchmarks/scale.md.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LABELS } from '../../src/core/names.js';
 import { builtCommand, memoryOf, startOperator } from '../cluster/operator.js';
@@ -23,7 +23,7 @@ const SIZES = (process.env.SIZES ?? '100,1000').split(',').map(Number);
 const IDLE_SECONDS = setting('IDLE_SECONDS', 120);
 const EDITS = setting('EDITS', 100);
 /** The first measured rates reach status within a minute and a sample of the first pass. */
-const SETTLE_MS = 90_000;
+const SETTLE_MS = setting('SETTLE_SECONDS', 90) * 1000;
 /** OffsetCommit, CreateTopics, CreatePartitions and IncrementalAlterConfigs. */
 const KAFKA_WRITES = [8, 19, 37, 44];
 
