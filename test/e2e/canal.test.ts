@@ -254,7 +254,9 @@ async function diagnoses(t: Fixture) {
   await shop.settled();
   const healthy = () =>
     eventually('Canal to be healthy', async () => {
-      const { bottleneck, canal } = await t.status();
+      const [{ bottleneck, canal }, [end]] = await Promise.all([t.status(), shop.sql('SHOW MASTER STATUS')]);
+      // The cursor stands at the last commit, an event of 31 bytes.
+      expect(canal.position).to.equal(`${end.File}:${Number(end.Position) - 31}`);
       expect(bottleneck).to.include({ stage: 'None' });
       return expect(canal).to.include({ ackRowsPerSecond: 0, sinkBlockingPercent: 0, dumpBlockingPercent: 0 });
     });

@@ -83,7 +83,8 @@ function podOf(pipeline: Pipeline, canal: OwnCanal, run: Run, configMap: Manifes
           ...kafka.env,
         ],
         ports: [{ name: 'metrics', containerPort: METRICS_PORT }],
-        resources: { requests: { cpu: '500m', memory }, limits: { memory } },
+        // The request for memory follows the limit, so a podTemplate that lowers the limit stays valid.
+        resources: { requests: { cpu: '500m' }, limits: { memory } },
         securityContext: CONTAINER_SECURITY,
         startupProbe: probe(2, 150),
         readinessProbe: probe(10, 3),
