@@ -1,16 +1,16 @@
 import type { Pipeline } from '../../api/pipeline.js';
 import { MAIN } from '../names.js';
-import type { Observation } from '../observation.js';
+import type { ConsumerPod, Observation } from '../observation.js';
 import { capacitiesOf, needOf, settingsOf } from '../plan/settings.js';
 import type { Timing } from '../timing.js';
-import { lullOf, NEW_GROUP, trackMembers, trackNeed, trackOutrun } from './groups.js';
+import { lullOf, type Moment, NEW_GROUP, trackMembers, trackNeed, trackOutrun } from './groups.js';
 import { emptyHistory, type GroupTrack, type History, type Memory } from './history.js';
 import { learn, NO_LESSONS } from './learn.js';
 import { keepBaselines, keepGrowth } from './memory.js';
-import { readingsOf } from './readers.js';
+import { type Reading, readingsOf } from './readers.js';
 import { isBroken, sample } from './samples.js';
 import { topicFigures, totalsOf } from './topics.js';
-import type { GroupFigures, Measured, TopicFigures } from './types.js';
+import type { GroupFigures, Measured, TopicFigures, Totals } from './types.js';
 
 export { emptyHistory, type History } from './history.js';
 export { loadHistory, saveHistory } from './store.js';
@@ -35,34 +35,19 @@ export function measure(earlier: History, inputs: MeasureInputs): { history: His
   const readings = new Map([...observation.topics.values()].map((topic) => [topic.name, readingOf(topic)]));
   const samples = sample(before.samples, observation, readings, timing);
 
-  const members = new Map([...observation.workloads.keys()].map((group) => [group, [] as string[]]));
-  for (const [topic, { reader }] of readings) if (!members.get(reader)?.push(topic)) members.set(reader, [topic]);
+  const members = topicsByGroup(observation, readings);
   const tracks = new Map<string, GroupTrack>();
   for (const name of members.keys()) {
     const track = before.groups.get(name) ?? NEW_GROUP;
     tracks.set(name, trackMembers(track, observation.groups.get(name), observation.workloads.get(name), moment));
   }
 
-  const stableFor = (group: string) => now - (tracks.get(group)?.stableSince ?? now);
+  const stableFor = (group: string) => stableMillis(tracks.get(group), now);
   const topicInputs = { samples, observation, timing, stableFor };
   const topics = new Map<string, TopicFigures>();
   for (const topic of observation.topics.values())
     topics.set(topic.name, topicFigures(topic, readings.get(topic.name)!.reader, topicInputs));
-  const podsOf = (group: string) => observation.pods.filter((pod) => pod.group === group && !pod.terminating);
-  const lessons: History['lessons'] = new Map();
-  const learned: Memory['learned'] = new Map();
-  for (const name of new Set([MAIN, ...members.keys()])) {
-    const result = learn(before.lessons.get(name) ?? NO_LESSONS, before.memory.learned.get(name) ?? {}, {
-      topics,
-      pods: podsOf(name),
-      members: observation.groups.get(name)?.members ?? [],
-      stableFor: stableFor(name),
-      declared: settingsOf(pipeline.spec, name),
-      ...moment,
-    });
-    lessons.set(name, result.lessons);
-    if (result.learned.threadRate ?? result.learned.podRate) learned.set(name, result.learned);
-  }
+  const { lessons, learned } = learnAll(before, tracks, topics, inputs, moment);
   const memory = {
     learned,
     beforePeak: keepBaselines(before.memory.beforePeak, topics, inputs, moment),
@@ -83,10 +68,7 @@ export function measure(earlier: History, inputs: MeasureInputs): { history: His
       topics: names,
       stableSeconds: track.stableSince === undefined ? undefined : stableFor(name) / 1000,
       rebalances: track.rebalances.length,
-      busyPods: Math.max(
-        podsOf(name).reduce((sum, { stats }) => sum + (stats?.workerUtilization ?? 0), 0),
-        (totals.meanRate ?? 0) / (track.outrun?.perPod ?? Infinity),
-      ),
+      busyPods: busyPodsOf(podsOf(observation, name), totals, track),
       lull: lullOf(track, moment),
       ...totals,
       ...capacitiesOf(settings, learned.get(name) ?? {}, inherited),
@@ -94,4 +76,44 @@ export function measure(earlier: History, inputs: MeasureInputs): { history: His
   }
   const history = { clusterId, samples, groups: tracks, lessons, memory };
   return { history, measured: { topics, groups, learned: inherited } };
+}
+
+const stableMillis = (track: GroupTrack | undefined, now: number) => now - (track?.stableSince ?? now);
+
+const podsOf = ({ pods }: Observation, group: string) => pods.filter((pod) => pod.group === group && !pod.terminating);
+
+function topicsByGroup({ workloads }: Observation, readings: Map<string, Reading>): Map<string, string[]> {
+  const groups = new Map([...workloads.keys()].map((group) => [group, [] as string[]]));
+  for (const [topic, { reader }] of readings) if (!groups.get(reader)?.push(topic)) groups.set(reader, [topic]);
+  return groups;
+}
+
+function busyPodsOf(pods: ConsumerPod[], { meanRate = 0 }: Totals, { outrun }: GroupTrack): number {
+  const byWorkers = pods.reduce((sum, { stats }) => sum + (stats?.workerUtilization ?? 0), 0);
+  return Math.max(byWorkers, outrun ? meanRate / outrun.perPod : 0);
+}
+
+/** What main has learned outlives its topics, since other groups use it. */
+function learnAll(
+  before: History,
+  tracks: Map<string, GroupTrack>,
+  topics: Map<string, TopicFigures>,
+  { pipeline, observation }: MeasureInputs,
+  moment: Moment,
+) {
+  const lessons: History['lessons'] = new Map();
+  const learned: Memory['learned'] = new Map();
+  for (const name of new Set([MAIN, ...tracks.keys()])) {
+    const result = learn(before.lessons.get(name) ?? NO_LESSONS, before.memory.learned.get(name) ?? {}, {
+      topics,
+      pods: podsOf(observation, name),
+      members: observation.groups.get(name)?.members ?? [],
+      stableFor: stableMillis(tracks.get(name), moment.now),
+      declared: settingsOf(pipeline.spec, name),
+      ...moment,
+    });
+    lessons.set(name, result.lessons);
+    if (result.learned.threadRate ?? result.learned.podRate) learned.set(name, result.learned);
+  }
+  return { lessons, learned };
 }

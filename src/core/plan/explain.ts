@@ -50,7 +50,7 @@ function boundOf(
 
 /** Why a group has its size, how long its backlog will take, and any finding. */
 export function explain({ group, size, wanted }: Sized, context: Context) {
-  const { name, width, speeds, profile } = group;
+  const { name, speeds, profile } = group;
   const findings: Finding[] = [];
   const runs = threadsOf(size) > 0;
   const drain = runs && group.load.lag > 0 ? outcomeOf(size, group.load, speeds).drainSeconds : runs ? 0 : Infinity;

@@ -1,5 +1,5 @@
 import type { Occurrence } from '../measure/peaks.js';
-import type { PartitionFigures } from '../measure/types.js';
+import type { PartitionFigures, TopicFigures } from '../measure/types.js';
 import { WINDOWS } from '../measure/windows.js';
 import type { Load } from './assignor.js';
 import type { Context } from './context.js';
@@ -33,16 +33,11 @@ export function loadOf(topics: GroupTopic[], basis: Basis, peak: Occurrence | un
     const { rate, source } = rateOf(demand, figures?.produceRate, basis, peak);
     if (rate > largest) [largest, load.source] = [rate, source];
     load.rate += rate;
-    // The measured traffic falls where it does now, unless the partitions are changing; the rest falls evenly.
-    const spread = figures && !figures.widened && figures.partitions.length === partitions ? figures : undefined;
+    for (const own of spread(rate, rate === demand.declared, partitions, figures)) load.rates.push(own);
     // A commit that stands still says nothing against a topic that no pod of ours is reading.
     const isUnread = !context.observation.workloads.get(context.listers.get(name) ?? '')?.replicas;
-    const whole = spread?.meanRate ?? 0;
-    const factor = whole > 0 ? Math.min(rate / whole, rate === demand.declared ? 1 : Infinity) : 0;
-    const even = (rate - whole * factor) / partitions;
     for (let partition = 0; partition < partitions; partition++) {
       const own = figures?.partitions[partition];
-      load.rates.push(even + (own?.meanRate ?? 0) * factor);
       // An old backlog stays in its old partitions. No pod can help a stuck one.
       const lag = basis !== 'declared' && own && (isUnread || isMoving(own, context)) ? (own.lag ?? 0) : 0;
       load.lags.push(lag);
@@ -50,6 +45,15 @@ export function loadOf(topics: GroupTopic[], basis: Basis, peak: Occurrence | un
     }
   }
   return load;
+}
+
+/** Measured traffic falls where it does now, unless the partitions are changing. What is only declared falls evenly. */
+function spread(rate: number, isDeclared: boolean, partitions: number, figures: TopicFigures | undefined): number[] {
+  if (!figures?.meanRate || figures.widened || figures.partitions.length !== partitions)
+    return new Array<number>(partitions).fill(rate / partitions);
+  const factor = Math.min(rate / figures.meanRate, isDeclared ? 1 : Infinity);
+  const even = (rate - figures.meanRate * factor) / partitions;
+  return figures.partitions.map(({ meanRate = 0 }) => even + meanRate * factor);
 }
 
 function rateOf(demand: Demand, recent: number | undefined, basis: Basis, peak: Occurrence | undefined): Evidence {

@@ -1,7 +1,8 @@
-import { DEFAULT_MAX_PARTITIONS } from '../../api/topics.js';
+import { DEFAULT_MAX_PARTITIONS, type TopicRule } from '../../api/topics.js';
 import { formatRate } from '../../api/units.js';
 import { type Finding, finding, listOf, plural } from '../finding.js';
 import { MAIN } from '../names.js';
+import type { TopicState } from '../observation.js';
 import type { Context, Profile } from './context.js';
 import { type Demand, demandIn, describe, type Evidence, lastingDemand } from './demand.js';
 import { firmHold, type Hold, ownHold } from './holds.js';
@@ -66,11 +67,7 @@ export function partitionsOf(facts: TopicFacts, context: Context): Partitioning 
   const { name, group = MAIN } = facts;
   const rule = context.rules.get(name)!;
   const topic = context.observation.topics.get(name);
-  const { min } = rule.partitions ?? {};
-  const max = rule.partitions?.max ?? Math.max(DEFAULT_MAX_PARTITIONS, min ?? 0);
-  const present = topic?.end.length ?? min ?? Math.min(NEW_TOPIC, max);
-  const least = Math.max(present, min ?? 0);
-  const leastReason = reasonForLeast(topic !== undefined, least === min, least > present);
+  const { present, least, max, leastReason } = rangeOf(rule, topic);
   const { proven, guessed } = wishOf(facts, least, context);
   const wish = proven ?? guessed;
   if (!wish && least === present) return { partitions: present, partitionsReason: leastReason };
@@ -106,9 +103,14 @@ function grown({ least, allowed, max, wish, proven, held }: Growth, holdOf: () =
   return held(allowed, { code: 'PartitionsAtMax', why: `partitions.max is ${max}: raise it` }, wish.wanted);
 }
 
-function reasonForLeast(exists: boolean, isMin: boolean, raised: boolean): string {
-  if (raised || (!exists && isMin)) return 'partitions.min asks for that';
-  return exists ? 'no lasting rate needs more' : 'that is where a new topic starts';
+/** The count that a topic has or starts with, and the bounds on what it may become. */
+function rangeOf({ partitions: { min, max } = {} }: TopicRule, topic: TopicState | undefined) {
+  const most = max ?? Math.max(DEFAULT_MAX_PARTITIONS, min ?? 0);
+  const present = topic?.end.length ?? min ?? Math.min(NEW_TOPIC, most);
+  const least = Math.max(present, min ?? 0);
+  const usual = topic ? 'no lasting rate needs more' : 'that is where a new topic starts';
+  const isAsked = topic ? least > present : min !== undefined;
+  return { present, least, max: most, leastReason: isAsked ? 'partitions.min asks for that' : usual };
 }
 
 /** One finding for each cause, however many topics it holds. */

@@ -133,19 +133,13 @@ function growForDeclared(group: Group, { present, larger }: Ladder, context: Con
 }
 
 function growForLag(group: Group, { present, larger }: Ladder, context: Context): Size | undefined {
-  const { name, speeds, profile, topics } = group;
+  const { name, speeds, profile } = group;
   const { measured, timing } = context;
   const figures = measured.groups.get(name);
   if (figures?.produceRate === undefined || group.load.lag === 0) return undefined;
   const able = ceilingOf(present, speeds);
-  let behind = group.load.lag / able;
-  let gain = 0;
-  for (const topic of topics)
-    for (const partition of measured.topics.get(topic.name)?.partitions ?? []) {
-      if (!isMoving(partition, context)) continue;
-      behind = Math.max(behind, partition.lagSeconds ?? 0);
-      gain += (partition.produceRate ?? 0) - (partition.consumeRate ?? 0);
-    }
+  const { oldest, gain } = movingLagOf(group, context);
+  const behind = Math.max(oldest, group.load.lag / able);
   if (behind * 1000 <= GROW_AT * timing.scaled(profile.maxLag)) return undefined;
 
   // What was committed tells the truth where the capacity is wrong, but only once a resize has left the window.
@@ -157,6 +151,19 @@ function growForLag(group: Group, { present, larger }: Ladder, context: Context)
   if (outrun && sameShape(shape, present)) shape = oneSizeUp(group, present, larger, load);
   const why = `it is ${formatDuration(behind * 1000)} behind${rising ? ' and losing ground' : ''}`;
   return sameShape(shape, present) ? undefined : { ...shape, load, why };
+}
+
+/** Of the partitions that more pods could help: the age of their oldest record, and how fast their lag rises. */
+function movingLagOf({ topics }: Group, context: Context) {
+  let oldest = 0;
+  let gain = 0;
+  for (const { name } of topics)
+    for (const partition of context.measured.topics.get(name)?.partitions ?? []) {
+      if (!isMoving(partition, context)) continue;
+      oldest = Math.max(oldest, partition.lagSeconds ?? 0);
+      gain += (partition.produceRate ?? 0) - (partition.consumeRate ?? 0);
+    }
+  return { oldest, gain };
 }
 
 /** The next size with more pods, unless the threads are what is short and it would give them no relief. */
