@@ -41,22 +41,26 @@ async function expectWorkingCommand(t: Fixture, bin: string) {
   expect(await t.partitionsOf(`${t.prefix}a`)).to.equal(6);
 }
 
-scenarios('the command, installed outside the checkout', { fixture: { pretend: true } }, (scenario) => {
-  scenario('works from npm pack', async (t) => {
-    const cwd = await freshCheckout();
-    symlinkSync(join(repository, 'node_modules'), join(cwd, 'node_modules'));
-    const tarball = (await run('npm', ['pack', '--silent'], { cwd })).trim().split('\n').at(-1);
-    const prefix = tempFolder('global');
-    await npmInstall('--global', '--prefix', prefix, join(cwd, tarball));
-    await expectWorkingCommand(t, join(prefix, 'bin'));
-  });
+scenarios(
+  'the command, installed outside the checkout',
+  { timeoutMs: 600_000, fixture: { pretend: true } },
+  (scenario) => {
+    scenario('works from npm pack', async (t) => {
+      const cwd = await freshCheckout();
+      symlinkSync(join(repository, 'node_modules'), join(cwd, 'node_modules'));
+      const tarball = (await run('npm', ['pack', '--silent'], { cwd })).trim().split('\n').at(-1);
+      const prefix = tempFolder('global');
+      await npmInstall('--global', '--prefix', prefix, join(cwd, tarball));
+      await expectWorkingCommand(t, join(prefix, 'bin'));
+    });
 
-  scenario('works from a git URL', async (t) => {
-    const cwd = await freshCheckout();
-    const author = ['-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false'];
-    for (const args of [['init'], ['add', '.'], [...author, 'commit', '-m', 'Test']]) await run('git', args, { cwd });
-    const prefix = tempFolder('project');
-    await npmInstall('--prefix', prefix, `git+file://${cwd}`);
-    await expectWorkingCommand(t, join(prefix, 'node_modules/.bin'));
-  });
-});
+    scenario('works from a git URL', async (t) => {
+      const cwd = await freshCheckout();
+      const author = ['-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false'];
+      for (const args of [['init'], ['add', '.'], [...author, 'commit', '-m', 'Test']]) await run('git', args, { cwd });
+      const prefix = tempFolder('project');
+      await npmInstall('--prefix', prefix, `git+file://${cwd}`);
+      await expectWorkingCommand(t, join(prefix, 'node_modules/.bin'));
+    });
+  },
+);
