@@ -156,7 +156,8 @@ export function diagnoseSource(spec: Spec, observation: Observation): Finding | 
   if (!spec.canal || !state) return undefined;
   const { samples, log, pod } = state;
   const last = samples.at(-1);
-  if (!last) return silence(spec, state);
+  // One that is shutting down sends nothing more, and that is no fault.
+  if (!last || pod?.terminating) return silence(spec, state);
 
   const stuck = stuckFor(samples);
   if (stuck > 0 && log?.send) return cannotSend(spec, observation, log.send);

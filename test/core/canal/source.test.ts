@@ -106,6 +106,7 @@ describe('the Source stage', () => {
     [undefined, series({}, FLOWING), TOO_LARGE + unread('errno = 1236')],
     [undefined, series({}, { ...FLOWING, sinkBlocked: 19_000 })],
     [undefined, [], '', { misses: 2, pod: { ready: true } }],
+    [undefined, STUCK, '', { pod: { terminating: true } }],
     ['RecordTooLarge', STUCK, TOO_LARGE],
     ['RecordTooLargeForBroker', STUCK, unsent('larger than the max message size the server will accept')],
     ['CanalRefusedByKafka', STUCK, unsent('TopicAuthorizationException')],
