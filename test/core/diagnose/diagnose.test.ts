@@ -127,7 +127,6 @@ describe('diagnose', () => {
     ['Members/MembersMissing', 'a member has left', { members: [[0, 2], [1]] }],
     ['Members/MembersIdle', 'a member has no partition', { ...BEHIND, members: [[0, 2], [1], []] }],
     ['Members/Rebalancing', 'members come and go', { churn: true }],
-    ['Members/TooFewThreads', 'one thread has all partitions', { ...BEHIND, members: [[0, 1, 2]], threads: 1 }],
     ['Logstash/WorkersBusy', 'filters are busy', { ...BEHIND, pod: { workerUtilization: 1, cores: 4 } }],
     ['Logstash/WorkersBusy', 'the output burns CPU', { ...BEHIND, pod: { ...IN_OUTPUT, cores: 3.4 } }],
     [
@@ -166,6 +165,10 @@ describe('diagnose', () => {
       [40, { out: [150, 150, 150] }],
     ];
     expect(causes(slowStart).join()).to.not.match(/Partitions|Skew/);
+  });
+
+  it('asks for more threads where a saturated one has several partitions', () => {
+    expect(causeOf(last([[70, { ...BEHIND, members: [[0, 1, 2]], threads: 1 }]]))).to.equal('Members/TooFewThreads');
   });
 
   it('names a silent topic only past its maxSilence', () => {
