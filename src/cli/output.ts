@@ -4,7 +4,7 @@ import { EXIT } from './errors.js';
 
 /** Kubernetes reads YAML 1.1, in which `yes` and `1_000` need quotes. */
 export const yamlOf = (value: unknown) =>
-  stringify(value, { version: '1.1', aliasDuplicateObjects: false, lineWidth: 0 });
+  stringify(value, { compat: 'yaml-1.1', aliasDuplicateObjects: false, lineWidth: 0 });
 
 export const dataText = (format: string, value: unknown) =>
   format === 'json' ? `${JSON.stringify(value, null, 2)}\n` : yamlOf(value);
