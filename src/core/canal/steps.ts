@@ -78,10 +78,16 @@ function started({ start, pinned, partitions, maxMessageSize }: Run, wasRunning:
   return change(wasRunning ? 'CanalRestarted' : 'CanalStarted', message);
 }
 
+function awaitPod(context: CanalContext, templateDigest: string): void {
+  const { pod } = context.state;
+  if (pod?.template !== templateDigest || !pod.ready || pod.terminating)
+    wait(context, 'run Canal', `its pod to be ready${pod?.failure ? ` (${pod.failure})` : ''}`);
+}
+
 /** Has Canal run as it now should, and returns the name of its ConfigMap. */
 function run(context: CanalContext): string {
   const { state, canal } = context;
-  const { set, pod, log } = state;
+  const { set, log } = state;
   const partitions = partitionsInForce(context);
   const pinned = context.record.pin !== undefined;
   const settings = { pinned, partitions, maxMessageSize: sizeFor(context) };
@@ -103,8 +109,7 @@ function run(context: CanalContext): string {
   writeSet(context, wanted, unchanged ? [] : [started(wanted.run, set?.replicas === 1)]);
 
   const { configMap, templateDigest } = workloadFor(context, wanted);
-  if (pod?.template !== templateDigest || !pod.ready || pod.terminating)
-    wait(context, 'run Canal', `its pod to be ready${pod?.failure ? ` (${pod.failure})` : ''}`);
+  awaitPod(context, templateDigest);
   return configMap.metadata.name;
 }
 
