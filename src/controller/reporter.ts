@@ -10,12 +10,15 @@ import type { Entry } from './directory.js';
 import type { Watches } from './watches.js';
 
 const MOST_EVENTS = 12;
+/** A stage or finding that comes and goes would otherwise push the changes out of `kubectl describe`. */
+const REPEAT_AFTER = 5 * 60_000;
 
 /** Tells the user what one pipeline does, through its status and Events. */
 export class Reporter {
   /** The newest status, whose figures may be ahead of the written one's. */
   latest?: Status;
   #writtenAt = -Infinity;
+  readonly #warnedAt = new Map<string, number>();
 
   constructor(private readonly tools: { kube: Kube; watches: Watches; timing: Timing; log: Logger }) {}
 
@@ -41,9 +44,21 @@ export class Reporter {
     if (!figuresDue && essenceOf(status) === essenceOf(entry.status)) return;
     const { apiVersion, kind, metadata } = entry.object;
     // Events first, so that whoever sees a condition finds its Event.
-    await this.tell(entry, newsOf(entry.status, status));
+    await this.tell(
+      entry,
+      newsOf(entry.status, status).filter((news) => !this.#isRepeat(news)),
+    );
     const { name, namespace } = metadata;
     watches.note(await kube.applyStatus({ apiVersion, kind, metadata: { name, namespace }, status }));
     this.#writtenAt = performance.now();
+  }
+
+  #isRepeat({ reason, message, warning }: Change): boolean {
+    if (!warning) return false;
+    const subject = reason === 'Bottleneck' ? message.slice(0, message.indexOf(':')) : reason;
+    const since = performance.now() - (this.#warnedAt.get(subject) ?? -Infinity);
+    if (since < this.tools.timing.scaled(REPEAT_AFTER)) return true;
+    this.#warnedAt.set(subject, performance.now());
+    return false;
   }
 }

@@ -24,7 +24,7 @@ export interface Decision {
   history: History;
   memory: DiagnosisMemory;
   measured: Measured;
-  diagnosis: Diagnosis;
+  diagnosis: Omit<Diagnosis, 'memory'>;
   plan: Plan;
   steps: Steps;
 }

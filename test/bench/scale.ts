@@ -60,7 +60,7 @@ async function measureIdle({ kubernetes, tap, account, pipelines }: Stage, opera
 /** Gives a function that edits pipelines in turn, timing each from its request until a watch shows the new Deployment. */
 async function editorOf({ kubernetes: { api }, pipelines, follow }: Stage) {
   const generations = new Map<string, number>();
-  let changed = (_key: string) => {};
+  let changed: (key: string) => void = () => {};
   follow('Deployment', ({ metadata }) => {
     const key = `${metadata.namespace}/${metadata.labels[LABELS.pipeline]}`;
     if (metadata.generation > generations.get(key)) changed(key);

@@ -47,15 +47,17 @@ export const stuckPartition: Check = (group, inputs) => {
   };
 };
 
+const noMembers: Check = ({ name, figures, struggling }) => {
+  if (!struggling) return undefined;
+  const message = `${name} is ${behindText(figures)} and has no consumer: status.pending and the findings say what its pods wait for.`;
+  return { stage: 'Members', reason: 'NoMembers', message };
+};
+
 export const membersMissing: Check = (group, inputs) => {
   const { name, workload, state, pods, shortFor, struggling } = group;
   const members = state?.members.length ?? 0;
   if (state?.state === 'Opaque' || workload?.pausedFrom !== undefined) return undefined;
-  if (!workload?.replicas) {
-    if (members > 0 || !struggling) return undefined;
-    const message = `${name} is ${behindText(group.figures)} and has no consumer: status.pending and the findings say what its pods wait for.`;
-    return { stage: 'Members', reason: 'NoMembers', message };
-  }
+  if (!workload?.replicas) return members > 0 ? undefined : noMembers(group, inputs);
   const wanted = workload.replicas * workload.threadsPerPod;
   const failure = workload.failure ?? pods.find((pod) => pod.failure)?.failure;
   // Pods that are only starting limit nothing while the others keep up.

@@ -69,7 +69,7 @@ export function indexNamesOf(es: ElasticsearchSpec, topics: string[]): IndexName
   const names = new Set(topics.map((topic) => topicInIndex(es, topic)));
   const expression = RegExp(`^${exact}$`);
   return {
-    includes(index) {
+    includes(index: string) {
       const match = expression.exec(index);
       return match !== null && (match[1] === undefined ? names.size > 0 : names.has(match[1]));
     },

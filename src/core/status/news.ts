@@ -37,11 +37,13 @@ export function newsOf(previous: Status | undefined, status: Status): Change[] {
   const isFinding = status.findings?.some(({ code }) => code === ready?.reason);
   if (ready && !isFinding && ready.reason !== 'Progressing' && ready.reason !== conditionOf(previous, 'Ready')?.reason)
     news.push({ reason: ready.reason, message: ready.message, warning: ready.status !== 'True' });
+  return [...news, ...stageNews(previous, status)];
+}
 
+function stageNews(previous: Status | undefined, status: Status): Change[] {
   const { stage = 'Unknown', reason, message = '' } = status.bottleneck ?? {};
   const { stage: was = 'Unknown', reason: wasReason } = previous?.bottleneck ?? {};
   const isNews = stage === 'None' ? was !== 'None' && was !== 'Unknown' : stage !== was || reason !== wasReason;
-  if (stage !== 'Unknown' && isNews)
-    news.push({ reason: 'Bottleneck', message: `${stage}: ${message}`, warning: stage !== 'None' });
-  return news;
+  if (stage === 'Unknown' || !isNews) return [];
+  return [{ reason: 'Bottleneck', message: `${stage}: ${message}`, warning: stage !== 'None' }];
 }

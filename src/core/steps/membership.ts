@@ -1,13 +1,13 @@
 import { listOf } from '../finding.js';
 import { groupIdOf } from '../names.js';
-import type { TopicState } from '../observation.js';
+import type { GroupState, TopicState } from '../observation.js';
+import { furthestOf } from '../offsets.js';
 import type { TopicPlan } from '../plan/types.js';
 import type { Change, Step } from '../step.js';
 import { matcherOf } from '../topics.js';
 import { alike, change, moved, records, recordsFrom } from './changes.js';
 import { type Context, isThorough, wait } from './context.js';
 import type { Moves } from './moves.js';
-import { furthestOf } from '../offsets.js';
 
 /** The topics that one group may list after this pass, and what must happen for that. */
 export interface Membership {
@@ -65,7 +65,7 @@ function batchesNewMatches({ observation, timing }: Context, group: string): boo
 }
 
 function add(context: Context, moves: Moves, group: string, listed: Set<string>, { plans, waits }: Work): Membership {
-  const { observation, pipeline, plan } = context;
+  const { observation, plan } = context;
   const workload = observation.workloads.get(group);
   const incoming = (plan.groups.find(({ name }) => name === group)?.topics ?? [])
     .filter((name) => !listed.has(name))
@@ -82,7 +82,7 @@ function add(context: Context, moves: Moves, group: string, listed: Set<string>,
     let waitingFor = moves.beforeAdd(topic, group);
     const copy = waitingFor ? undefined : moves.offsetsToCopy(topic, group);
     if (copy) {
-      const cannotPause = (workload?.replicas ?? 0) > 0 ? moves.beforePause(group) : undefined;
+      const cannotPause = moves.beforePause(group);
       waitingFor = cannotPause ?? moves.beforeCopy(group);
       paused ||= !cannotPause && waitingFor !== undefined;
       if (!waitingFor) offsets.set(topic.name, copy);
@@ -97,16 +97,21 @@ function add(context: Context, moves: Moves, group: string, listed: Set<string>,
     for (const { name } of ready.splice(0)) waits.push([name, join, 'the next batch of new topics']);
 
   const joining = ready.flatMap(({ name }) => plans.get(name) ?? []);
-  const groupId = groupIdOf(pipeline.spec.logstash.groupId, group);
-  const unread = ready
-    .filter(({ name }) => offsets.has(name))
-    .reduce((sum, topic) => sum + recordsFrom(topic, furthestOf(observation, topic)), 0);
-  const copied = `${listOf([...offsets.keys()])}: furthest offsets copied to group ${groupId}, with ${records(unread)} unread`;
   return {
     topics: ready.map(({ name }) => name),
     paused,
-    commit:
-      offsets.size > 0 ? { action: 'commit', groupId, offsets, changes: [change('OffsetsCopied', copied)] } : undefined,
+    commit: commitOf(context, group, offsets),
     changes: workload ? moved('TopicAdded', joining, () => `joins group ${group}`) : [],
   };
+}
+
+function commitOf({ observation, pipeline }: Context, group: string, offsets: GroupState['commits']): Step | undefined {
+  if (offsets.size === 0) return undefined;
+  const groupId = groupIdOf(pipeline.spec.logstash.groupId, group);
+  const names = [...offsets.keys()];
+  const unread = names
+    .flatMap((name) => observation.topics.get(name) ?? [])
+    .reduce((sum, topic) => sum + recordsFrom(topic, furthestOf(observation, topic)), 0);
+  const message = `${listOf(names)}: furthest offsets copied to group ${groupId}, with ${records(unread)} unread`;
+  return { action: 'commit', groupId, offsets, changes: [change('OffsetsCopied', message)] };
 }

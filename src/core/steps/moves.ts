@@ -52,7 +52,7 @@ export class Moves {
       this.#denied(topic, to) ??
       this.#pastTheEnd(topic) ??
       this.#behind(topic, from) ??
-      (this.#needsPause(to) ? this.beforePause(to) : undefined)
+      this.beforePause(to)
     );
   }
 
@@ -89,7 +89,8 @@ export class Moves {
   /** Kafka takes offsets only for an empty group, so a running one is scaled to zero for them. */
   beforePause(group: string): string | undefined {
     const { observation, failingSinks } = this.#context;
-    const scaler = observation.workloads.get(group)?.scaledBy;
+    const { replicas, scaledBy: scaler } = observation.workloads.get(group) ?? {};
+    if (!replicas) return undefined;
     if (scaler) return `you to remove ${scaler}, since group ${group} must pause to take the offsets`;
     if (failingSinks.has(group)) return `the output of group ${group} to recover, since pausing would lose its queue`;
     return this.#strangersIn(group);
@@ -105,8 +106,6 @@ export class Moves {
     if (state && state.state !== 'Empty') return this.#strangersIn(group) ?? `group ${state.groupId} to be empty`;
     return undefined;
   }
-
-  #needsPause = (group: string) => (this.#context.observation.workloads.get(group)?.replicas ?? 0) > 0;
 
   #strangersIn(group: string): string | undefined {
     const { pipeline, observation } = this.#context;
