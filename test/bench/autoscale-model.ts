@@ -43,14 +43,25 @@ function consume(read: Float64Array, end: number, { replicas, threadsPerPod }: S
   const [threadMost, podMost] = [THREAD_RATE * speed * STEP, POD_RATE * speed * STEP];
   const threads = new Array(count).fill(0);
   const pods = new Array(replicas).fill(0);
-  for (let p = 0; p < PARTITIONS; p++) threads[p % count] += end - read[p];
-  for (let t = 0; t < count; t++) pods[t % replicas] += Math.min(threads[t], threadMost);
-  for (let p = 0; p < PARTITIONS; p++) {
-    const thread = p % count;
-    const share = Math.min(1, threadMost / threads[thread]) * Math.min(1, podMost / pods[thread % replicas]);
-    read[p] = share === 1 ? end : read[p] + share * (end - read[p]);
+  const left = { threads: threads.map(() => threadMost), pods: pods.map(() => podMost) };
+  // A pod serves its partitions in proportion to their lag. What a full thread leaves goes to the others next round.
+  for (let round = 0, again = true; again && round < count; round++) {
+    threads.fill(0);
+    pods.fill(0);
+    for (let p = 0; p < PARTITIONS; p++) if (left.threads[p % count] > 1) threads[p % count] += end - read[p];
+    for (let t = 0; t < count; t++) pods[t % replicas] += threads[t];
+    const podShares = pods.map((lag, pod) => Math.min(1, Math.max(0, left.pods[pod]) / lag));
+    again = false;
+    for (let t = 0; t < count; t++) {
+      if (threads[t] === 0) continue;
+      const share = Math.min(podShares[t % replicas], left.threads[t] / threads[t]);
+      again ||= share < podShares[t % replicas];
+      left.threads[t] -= share * threads[t];
+      left.pods[t % replicas] -= share * threads[t];
+      for (let p = t; p < PARTITIONS; p += count) read[p] = share === 1 ? end : read[p] + share * (end - read[p]);
+    }
   }
-  return Math.min(1, Math.max(Math.max(...threads) / threadMost, Math.max(...pods) / podMost));
+  return 1 - Math.min(Math.min(...left.threads) / threadMost, Math.min(...left.pods) / podMost);
 }
 
 /** Replays `rates` (records a second, one for each step). `speed` is the pods' real speed, as a share of the nominal. */
