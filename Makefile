@@ -1,12 +1,12 @@
 BIN := node_modules/.bin
 UNIT := 'test/{api,core,io,controller,cli}/**/*.test.ts'
-BENCHMARKS := $(addprefix bench-,backlog canal plan autoscale diagnose import faults scale)
+BENCHMARKS := $(addprefix bench-,backlog canal plan diagnose import faults scale)
 
-.PHONY: help build check lint types unit e2e test format generate demo demo-canal $(BENCHMARKS)
+.PHONY: help build check lint types unit e2e test format generate demo demo-canal bench-autoscale $(BENCHMARKS)
 
 help: ## List these targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile | expand -t 12
-	@echo $(BENCHMARKS)
+	@echo bench-autoscale $(BENCHMARKS)
 
 node_modules/.package-lock.json: package-lock.json
 	@command -v npm >/dev/null || { echo 'Node.js 20.20 or later, with npm, is needed.' >&2; exit 1; }
@@ -44,6 +44,12 @@ demo: build ## Cure a backlog on the local cluster; KEEP=1 leaves it up
 
 demo-canal: build ## Stall Canal with one large row, and cure it with one edit
 	@node --import=tsx test/bench/demo-canal.ts
+
+# Bundled, since millions of passes through the core take several times as long under tsx.
+bench-autoscale: build
+	@$(BIN)/esbuild test/bench/autoscale.ts --bundle --packages=external --platform=node --format=esm \
+		--log-level=warning --outfile=.tools/bench/autoscale.js
+	@node --max-semi-space-size=16 .tools/bench/autoscale.js
 
 $(BENCHMARKS): bench-%: build
 	@node --import=tsx test/bench/$*.ts

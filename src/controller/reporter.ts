@@ -17,6 +17,8 @@ const REPEAT_AFTER = 5 * 60_000;
 export class Reporter {
   /** The newest status, whose figures may be ahead of the written one's. */
   latest?: Status;
+  /** The last status that was found equal to the stored one, which spares a settled pass the comparison. */
+  #agreed?: { text: string; stored: Status | undefined };
   #writtenAt = -Infinity;
   readonly #warnedAt = new Map<string, number>();
 
@@ -37,9 +39,12 @@ export class Reporter {
 
   async report(entry: Entry, computed: Status): Promise<void> {
     const { kube, watches, timing } = this.tools;
+    const text = JSON.stringify(computed);
+    if (text === this.#agreed?.text && entry.status === this.#agreed.stored) return;
     // As it reads back: without the fields that are undefined.
-    const status = (this.latest = JSON.parse(JSON.stringify(computed)) as Status);
-    if (isDeepStrictEqual(status, entry.status)) return;
+    const status = (this.latest = JSON.parse(text) as Status);
+    this.#agreed = isDeepStrictEqual(status, entry.status) ? { text, stored: entry.status } : undefined;
+    if (this.#agreed) return void (this.latest = entry.status);
     const figuresDue = performance.now() - this.#writtenAt >= timing.statusFigures;
     if (!figuresDue && essenceOf(status) === essenceOf(entry.status)) return;
     const { apiVersion, kind, metadata } = entry.object;

@@ -19,9 +19,11 @@ export class SavedHistory {
   async save(pipeline: Pipeline, history: History): Promise<void> {
     const { kube, watches } = this.tools;
     const text = saveHistory(history);
-    if (text === undefined || (text === this.#text && this.#exists(pipeline))) return;
+    if (text === this.#text && (text === undefined || this.#exists(pipeline))) return;
     const metadata = childMetadata(pipeline, historyName(pipeline), 'history');
-    watches.note(await kube.apply({ apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { [HISTORY_KEY]: text } }));
+    // Emptied when nothing is left to keep, or a restart would bring back the rates from before a past peak.
+    const data = text === undefined ? {} : { [HISTORY_KEY]: text };
+    watches.note(await kube.apply({ apiVersion: 'v1', kind: 'ConfigMap', metadata, data }));
     this.#text = text;
   }
 

@@ -39,8 +39,15 @@ function compile(rules: TopicRule[]): TopicMatcher {
       ? [{ rule, include: RE2JS.compile(rule.pattern), exclude: (rule.exclude ?? []).map((e) => RE2JS.compile(e)) }]
       : [],
   );
-  const byPattern = (topic: string) =>
-    patterns.find(({ include, exclude }) => include.matches(topic) && !exclude.some((e) => e.matches(topic)))?.rule;
+  // Each pass asks about the pipeline's own topics many times. Those of the whole cluster would be too many to keep.
+  const matched = new Map<string, TopicRule>();
+  const byPattern = (topic: string) => {
+    const rule =
+      matched.get(topic) ??
+      patterns.find(({ include, exclude }) => include.matches(topic) && !exclude.some((e) => e.matches(topic)))?.rule;
+    if (rule) matched.set(topic, rule);
+    return rule;
+  };
   return {
     named: [...byName.keys()],
     hasPatterns: patterns.length > 0,

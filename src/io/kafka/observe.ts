@@ -81,7 +81,7 @@ async function membershipsOf(
 ): Promise<OurGroup[]> {
   const baseId = spec.logstash.groupId;
   const [all] = await Promise.all([session.groupIds(thorough), checkSplitsAreVisible(session, baseId)]);
-  const listed = all.flatMap((id) => (id.startsWith(baseId) && groupNameOf(baseId, id)) || []);
+  const listed = all.filter((id) => id.startsWith(baseId)).flatMap((id) => groupNameOf(baseId, id) ?? []);
   const described = distinct([MAIN, ...listed, ...alsoGroups]).map(async (name): Promise<OurGroup[]> => {
     const groupId = groupIdOf(baseId, name);
     const membership = await session.groups.describe(groupId);
