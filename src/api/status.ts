@@ -68,7 +68,9 @@ export const statusSchema = z.object({
   conditions: z
     .array(condition)
     .optional()
-    .describe('Ready, Reconciling and Stalled: whether the spec is in force. Settled: no step is pending. KeepingUp: lag. Conflict: someone else manages a part.'),
+    .describe(
+      'Ready, Reconciling and Stalled: whether the spec is in force. Settled: no step is pending. KeepingUp: lag. Conflict: someone else manages a part.',
+    ),
   bottleneck: bottleneck.optional().describe('What limits the pipeline now.'),
   summary: z
     .object({

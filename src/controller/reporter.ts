@@ -20,7 +20,7 @@ export class Reporter {
   /** The last status that was found equal to the stored one, which spares a settled pass the comparison. */
   #agreed?: { text: string; stored: Status | undefined };
   #writtenAt = -Infinity;
-  readonly #warnedAt = new Map<string, number>();
+  readonly #toldAt = new Map<string, number>();
 
   constructor(private readonly tools: { kube: Kube; watches: Watches; timing: Timing; log: Logger }) {}
 
@@ -59,11 +59,11 @@ export class Reporter {
   }
 
   #isRepeat({ reason, message, warning }: Change): boolean {
-    if (!warning) return false;
+    if (!warning && reason !== 'Bottleneck') return false;
     const subject = reason === 'Bottleneck' ? message.slice(0, message.indexOf(':')) : reason;
-    const since = performance.now() - (this.#warnedAt.get(subject) ?? -Infinity);
+    const since = performance.now() - (this.#toldAt.get(subject) ?? -Infinity);
     if (since < this.tools.timing.scaled(REPEAT_AFTER)) return true;
-    this.#warnedAt.set(subject, performance.now());
+    this.#toldAt.set(subject, performance.now());
     return false;
   }
 }

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stringify } from 'yaml';
 import { kubernetesBin } from '../cluster/kubernetes.js';
-import { memoryOf } from '../cluster/operator.js';
+import { builtCommand, memoryOf } from '../cluster/operator.js';
 import { waitFor } from '../cluster/wait.js';
 import {
   askedToStop,
@@ -22,6 +22,7 @@ const clock = () => new Date(performance.now()).toISOString().slice(14, 19);
 const heading = (text: string) => console.log(`\n== ${text}\n`);
 const indent = (text: string) => text.trimEnd().replace(/^/gm, '   ');
 
+await builtCommand();
 heading('Starting Kafka and Kubernetes, with an hour of records of which the last minute is unread');
 console.log(
   `   The load is 1/${SCALE} of a real incident's: ${Math.round(TOTAL_LOAD)} records/s on 24 topics of 3 partitions.`,

@@ -53,13 +53,15 @@ const noMembers: Check = ({ name, figures, struggling }) => {
   return { stage: 'Members', reason: 'NoMembers', message };
 };
 
+const failureOf = ({ workload, pods }: GroupView) => workload?.failure ?? pods.find((pod) => pod.failure)?.failure;
+
 export const membersMissing: Check = (group, inputs) => {
-  const { name, workload, state, pods, shortFor, struggling } = group;
+  const { name, workload, state, shortFor, struggling } = group;
   const members = state?.members.length ?? 0;
   if (state?.state === 'Opaque' || workload?.pausedFrom !== undefined) return undefined;
   if (!workload?.replicas) return members > 0 ? undefined : noMembers(group, inputs);
   const wanted = workload.replicas * workload.threadsPerPod;
-  const failure = workload.failure ?? pods.find((pod) => pod.failure)?.failure;
+  const failure = failureOf(group);
   // Pods that are only starting limit nothing while the others keep up.
   const matters = struggling || failure !== undefined || workload.rolledOut;
   if (members >= wanted || shortFor < patienceOf(inputs) || !matters) return undefined;

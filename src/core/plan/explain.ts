@@ -29,8 +29,11 @@ function boundOf(
   load: GroupLoad,
   ladderOf = shapesOf,
 ): { field?: string; text: string } {
-  const best = (bounds: Partial<typeof profile>) =>
-    smallestFor(ladderOf(width, { ...profile, ...bounds }), load, speeds).outcome;
+  // The best of all sizes: the chosen one may do a little less, which is not the fault of any bound.
+  const best = (bounds: Partial<typeof profile>) => {
+    const outcomes = ladderOf(width, { ...profile, ...bounds }).map((shape) => outcomeOf(shape, load, speeds));
+    return { served: Math.max(...outcomes.map(({ served }) => served)), fits: outcomes.some(({ fits }) => fits) };
+  };
   const now = best({});
   const helps = (bounds: Partial<typeof profile>) => {
     const then = best(bounds);

@@ -196,6 +196,14 @@ describe('plan: pods and threads', () => {
     expect(limit({})).to.equal(undefined);
   });
 
+  it('blames no bound for a backlog that sits in one partition', () => {
+    const world = new World().topic('a', { partitions: 6, rate: 17_800, stated: true });
+    world.topics.get('a').ends[0] += 16_800_000;
+    expect(world.planned()).to.equal('main 6: 1x6');
+    expect(world.plan.groups[0].reason).to.include('one thread at most reads each partition');
+    expect(world.finding('GroupAtLimit')).to.equal(undefined);
+  });
+
   it('applies overrides by group, and names one that has no effect', () => {
     const groups = [
       { name: 'order', replicas: { min: 3 } },

@@ -61,6 +61,7 @@ describe('status', () => {
   it('treats figures as no news, and drops them when nothing can be measured', () => {
     const world = settled();
     world.pass();
+    world.pass(Infinity, 5000);
     const before = status(world);
     world.produce();
     const after = status(world, before);

@@ -141,12 +141,12 @@ export class World {
     return decide({ pipeline: this.pipeline, observation, history, timing: timingAt() });
   }
 
-  /** One pass, which dies after `most` writes. */
-  pass(most = Infinity) {
+  /** One pass, which dies after `most` writes, and the wait for the next. */
+  pass(most = Infinity, wait = 31_000) {
     const decision = this.decide(this.observe(), this.history);
     for (const step of decision.steps.steps.slice(0, most)) this.write(step);
     this.history = most < decision.steps.steps.length ? undefined : decision.history;
-    this.now += 31_000;
+    this.now += wait;
     return decision.steps;
   }
 
