@@ -41,11 +41,8 @@ const setups: Record<string, (t: Fixture) => Promise<{ members: number; operator
       await t.admin.createPartitions({ topicPartitions: topics.map((topic) => ({ topic, count: 8 * threads })) });
       // These consumers start from `latest`, and would skip the first records of each new partition.
       const partitions = Array.from({ length: 8 * threads - 3 }, (_, i) => ({ partition: 3 + i, offset: '0' }));
-      for (const topic of topics) {
-        await waitFor(`offsets for ${topic}`, () =>
-          t.admin.setOffsets({ groupId, topic, partitions }).then(() => true),
-        );
-      }
+      const offsets = topics.flatMap((topic) => partitions.map((partition) => ({ topic, ...partition })));
+      await waitFor(`offsets for ${groupId}`, () => t.kafka.commit(groupId, offsets).then(() => true));
     }
     await t.startHandMade({ inputs });
     return { members: 8 * (3 + 3 + 1) };

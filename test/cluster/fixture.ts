@@ -68,9 +68,10 @@ export async function createFixture(options: FixtureOptions = {}) {
       (await admin.fetchTopicMetadata({ topics: [topic] })).topics[0].partitions.length,
     /** Commits the end of all that was produced so far, as if `group` had delivered it. */
     async markRead(group = groupId) {
-      for (const topic of producer.produced.keys()) {
-        await admin.setOffsets({ groupId: group, topic, partitions: await admin.fetchTopicOffsets(topic) });
-      }
+      const ends = [...producer.produced.keys()].map(async (topic) =>
+        (await admin.fetchTopicOffsets(topic)).map(({ partition, offset }) => ({ topic, partition, offset })),
+      );
+      await kafka.commit(group, (await Promise.all(ends)).flat());
       sink.assumeDelivered(producer.produced);
     },
     tally: () => sink.tally(producer.produced),

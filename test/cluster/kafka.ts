@@ -94,6 +94,17 @@ export async function startKafka({ properties = {}, formatArgs = [], heap = '384
     clusterId,
     folder,
     client,
+    /** Commits for a group that has no members. kafkajs's own `setOffsets` takes 5 s for each topic. */
+    async commit(groupId: string, offsets: kafkajs.TopicPartitionOffset[]) {
+      const consumer = client().consumer({ groupId, maxWaitTimeInMs: 50 });
+      await consumer.connect();
+      try {
+        await consumer.run({ autoCommit: false });
+        await consumer.commitOffsets(offsets);
+      } finally {
+        await consumer.disconnect();
+      }
+    },
     get process() {
       return broker;
     },

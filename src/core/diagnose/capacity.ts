@@ -12,14 +12,14 @@ const SKEWED = 2;
 
 const busyPods = ({ pods }: GroupView) => pods.filter(({ load }) => load === 'busy');
 
-/**
- * Threads can be blamed only once every pod has shown that it is not waiting for its sink, and the rate of commits no
- * longer covers a start or a rebalance.
- */
-function threadsAreMeasured({ pods, figures }: GroupView, { timing }: DiagnoseInputs): boolean {
-  const running = pods.filter(({ ready, terminating }) => ready && !terminating);
-  const settled = (figures.stableSeconds ?? 0) * 1000 >= timing.scaled(WINDOWS.recent);
-  return settled && running.length > 0 && running.every(({ load }) => load !== undefined);
+/** Until then the rate of commits covers a start or a rebalance, and a group that catches up looks too slow. */
+const hasRunAWhile = ({ figures }: GroupView, { timing }: DiagnoseInputs) =>
+  (figures.stableSeconds ?? 0) * 1000 >= timing.scaled(WINDOWS.recent);
+
+/** Threads can be blamed only once every pod has shown that it is not waiting for its sink. */
+function threadsAreMeasured(group: GroupView, inputs: DiagnoseInputs): boolean {
+  const running = group.pods.filter(({ ready, terminating }) => ready && !terminating);
+  return hasRunAWhile(group, inputs) && running.length > 0 && running.every(({ load }) => load !== undefined);
 }
 
 /** A thread that has stood still for most of its lag is not slow, and may soon count as stuck. */
@@ -46,7 +46,9 @@ export const skew: Check = (group, inputs) => {
   return undefined;
 };
 
-export const logstashBusy: Check = (group, { pipeline, observation }) => {
+export const logstashBusy: Check = (group, inputs) => {
+  if (!hasRunAWhile(group, inputs)) return undefined;
+  const { pipeline, observation } = inputs;
   const { name, figures, settings, workload } = group;
   const busy = busyPods(group);
   const partitions = figures.topics.reduce((sum, topic) => sum + (observation.topics.get(topic)?.end.length ?? 0), 0);

@@ -167,6 +167,15 @@ describe('diagnose', () => {
     expect(causes(slowStart).join()).to.not.match(/Partitions|Skew/);
   });
 
+  it('blames no pod that has only just started', () => {
+    const warmingUp = (seconds) => [
+      [40, { ...FROZEN, members: [] }],
+      [seconds, { ...BEHIND, pod: { workerUtilization: 1, cores: 4 } }],
+    ];
+    expect(run(warmingUp(40)).map(causeOf)).to.not.include('Logstash/WorkersBusy');
+    expect(causeOf(last(warmingUp(90)))).to.equal('Logstash/WorkersBusy');
+  });
+
   it('asks for more threads where a saturated one has several partitions', () => {
     expect(causeOf(last([[70, { ...BEHIND, members: [[0, 1, 2]], threads: 1 }]]))).to.equal('Members/TooFewThreads');
   });
