@@ -1,5 +1,6 @@
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,8 +22,8 @@ final class Pipeline {
   private final Options settings;
   private final int batchSize;
   private final BlockingQueue<Event> queue;
-  private final KafkaInput input;
-  private final String inputId;
+  /** By id. */
+  private final Map<String, KafkaInput> inputs = new LinkedHashMap<>();
   private final List<Stage> filters = new ArrayList<>();
   private final List<Stage> outputs = new ArrayList<>();
   private final UnaryOperator<List<Event>> filter;
@@ -42,14 +43,16 @@ final class Pipeline {
     workers = settings.number("pipeline.workers", Runtime.getRuntime().availableProcessors());
     batchSize = Tuning.batch(settings.number("pipeline.batch.size", 125), Tuning.POD_RATE / workers, 0.25);
     queue = new ArrayBlockingQueue<>(workers * batchSize);
-    if (sections.get("input").size() != 1 || !(sections.get("input").get(0) instanceof Parser.Plugin plugin)) {
-      throw new ConfigError("The stand-in runs exactly one input");
+    if (sections.get("input").isEmpty()) throw new ConfigError("The stand-in needs a kafka input");
+    for (Parser.Node node : sections.get("input")) {
+      if (!(node instanceof Parser.Plugin plugin)) throw new ConfigError("An input cannot have a condition");
+      KafkaInput input = new KafkaInput(Catalog.plugin("input", plugin), settings);
+      String inputId = input.options.id();
+      if (inputs.put(inputId, input) != null) throw new ConfigError("Config has duplicate Ids: " + inputId);
     }
-    input = new KafkaInput(Catalog.plugin("input", plugin), settings);
-    inputId = input.options.id();
     filter = compile("filter", sections.get("filter"));
     output = compile("output", sections.get("output"));
-    Set<String> ids = new HashSet<>(Set.of(inputId));
+    Set<String> ids = new HashSet<>(inputs.keySet());
     for (Stage stage : stages()) {
       if (!ids.add(stage.id)) throw new ConfigError("Config has duplicate Ids: " + stage.id);
     }
@@ -65,13 +68,13 @@ final class Pipeline {
         "worker_concurrency", Flow.concurrency(working), "worker_utilization", Flow.utilization(working, workers));
     List<Thread> threads = new ArrayList<>();
     for (int i = 0; i < workers; i++) threads.add(Main.spawn("worker" + i, this::work));
-    input.start(this::push);
+    for (KafkaInput input : inputs.values()) input.start(this::push);
     Log.info("Pipeline started {\"pipeline.id\"=>\"" + id + "\"}");
     Main.spawn("stop", () -> {
       stop.await();
-      input.stop();
+      inputs.values().forEach(KafkaInput::stop);
     });
-    input.join();
+    for (KafkaInput input : inputs.values()) input.join();
     inputsClosed = true;
     for (Thread thread : threads) thread.join();
     Log.info("Pipeline terminated {\"pipeline.id\"=>\"" + id + "\"}");
@@ -202,14 +205,15 @@ final class Pipeline {
   }
 
   Map<String, Object> stats() {
-    Map<String, Object> source = Json.object("id", inputId, "name", "kafka");
-    Map<String, Object> plugins = Json.object("inputs", List.of(source), "codecs", List.of(),
+    List<Map<String, Object>> sources = inputs.keySet().stream().map(name -> Json.object("id", name, "name", "kafka")).toList();
+    Map<String, Object> plugins = Json.object("inputs", sources, "codecs", List.of(),
         "filters", filters.stream().map(Stage::stats).toList(), "outputs", outputs.stream().map(Stage::stats).toList());
     if (!running()) return Json.object("events", null, "flow", null, "plugins", plugins, "reloads", null, "queue", null);
     Map<String, Object> flow = Json.object();
     flows.forEach((name, metric) -> flow.put(name, metric.report()));
-    source.put("events", Json.object("queue_push_duration_in_millis", (long) pushing.millis(), "out", in.get()));
-    source.put("flow", Json.object("throughput", flow.get("input_throughput")));
+    // Inputs are not counted apart: the first reports for all.
+    sources.get(0).put("events", Json.object("queue_push_duration_in_millis", (long) pushing.millis(), "out", in.get()));
+    sources.get(0).put("flow", Json.object("throughput", flow.get("input_throughput")));
     return Json.object(
         "events", Json.object("out", out.get(), "filtered", filtered.get(), "in", in.get(),
             "duration_in_millis", (long) working.millis(), "queue_push_duration_in_millis", (long) pushing.millis()),
