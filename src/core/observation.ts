@@ -44,6 +44,8 @@ export interface Observation {
 
 export interface TopicState {
   name: string;
+  /** The start of Kafka's id for it, which a topic made anew does not share. Brokers before 2.8 have none. */
+  id?: string;
   /** By partition: the first offset still stored, and the next to be written. */
   start: bigint[];
   end: bigint[];
@@ -106,6 +108,8 @@ export interface Workload extends Listing {
   maxMessageSize?: number;
   /** The Kafka cluster that it was written for. */
   clusterId?: string;
+  /** The id that each of `topics` had when its pods began to read it, or an empty string. */
+  topicIds?: string[];
   /** A digest of the spec and Secrets behind its pod template: it tells a user's edit from a change of ours. */
   inputs?: string;
   /** A digest of its pod template: another one means a rollout. */

@@ -3,6 +3,7 @@ import { expect } from 'chai';
 import { specSchema } from '../../src/api/pipeline.js';
 import { timingAt } from '../../src/core/timing.js';
 import { KafkaError, KafkaPool } from '../../src/io/kafka/index.js';
+import { Link } from '../../src/io/kafka/link.js';
 import * as api from '../../src/io/kafka/messages.js';
 import { java, smallJvm } from '../cluster/install.js';
 import { startTap } from '../cluster/kafka-tap.js';
@@ -125,6 +126,28 @@ describe('the Kafka client, on a real broker', function () {
     expect(seen.broker.count).to.equal(1);
     expect(seen.broker.config).to.include({ 'message.max.bytes': '1048588', 'log.retention.hours': '168' });
     expect(await admin.listTopics()).to.not.include.oneOf(['absent', 'gone']);
+  });
+
+  it('tells a topic from one made anew, and does without ids where the broker has none', async () => {
+    const seen = async () => (await observe(specOf('anew', 'anew'))).topics.get('anew');
+    const create = () => client.createTopics([{ name: 'anew', partitions: 2, config: {} }]);
+    await create();
+    const { id } = await seen();
+    expect(id).to.match(/^[\w-]{8}$/);
+    expect(await seen()).to.include({ id });
+    await admin.deleteTopics({ topics: ['anew'] });
+    await waitFor('the deletion', async () => (await seen()) === undefined);
+    await create();
+    expect((await seen()).id)
+      .to.match(/^[\w-]{8}$/)
+      .and.not.equal(id);
+
+    const { offers } = Link.prototype;
+    Link.prototype.offers = function (wanted) {
+      return wanted !== api.MetadataWithIds && offers.call(this, wanted);
+    };
+    const old = await seen().finally(() => (Link.prototype.offers = offers));
+    expect(old).to.deep.include({ id: undefined, end: [0n, 0n] });
   });
 
   it('reads members, then commits, then ends', async () => {

@@ -53,6 +53,7 @@ function seeDeployment(deployment: LiveDeployment): Seen {
     pausedFrom: deployment.spec.replicas === 0 ? optionalNumber(records[RECORDS.pausedFrom]) : undefined,
     maxMessageSize: optionalNumber(template.metadata?.annotations?.[RECORDS.maxMessageSize]),
     clusterId: records[RECORDS.clusterId],
+    topicIds: records[RECORDS.topicIds]?.split(','),
     inputs: records[RECORDS.inputs],
     template: records[RECORDS.template],
   };

@@ -21,11 +21,17 @@ export interface Membership {
 
 const NEW_MATCH_BATCH = 60_000;
 
-export function membershipOf(context: Context, moves: Moves, group: string, plans: Map<string, TopicPlan>): Membership {
+/** `held` are topics that may not leave yet, as their offsets are not fit to be copied. */
+export function membershipOf(
+  context: Context,
+  moves: Moves,
+  group: string,
+  { plans, held }: Omit<Work, 'waits'>,
+): Membership {
   const listed = context.observation.workloads.get(group)?.topics ?? [];
   const waits: [topic: string, step: string, waitingFor: string][] = [];
-  const { kept, changes } = drop(context, moves, group, listed, { plans, waits });
-  const added = add(context, moves, group, new Set(listed), { plans, waits });
+  const { kept, changes } = drop(context, moves, group, listed, { plans, held, waits });
+  const added = add(context, moves, group, new Set(listed), { plans, held, waits });
   for (const [topics, sentence] of alike(waits.map(([topic, ...rest]) => [topic, rest.join('\n')]))) {
     const [step = '', waitingFor = ''] = sentence.split('\n');
     wait(context, `${topics}: ${step}`, waitingFor);
@@ -35,10 +41,11 @@ export function membershipOf(context: Context, moves: Moves, group: string, plan
 
 interface Work {
   plans: Map<string, TopicPlan>;
+  held: string[];
   waits: [topic: string, step: string, waitingFor: string][];
 }
 
-function drop(context: Context, moves: Moves, group: string, listed: string[], { plans, waits }: Work) {
+function drop(context: Context, moves: Moves, group: string, listed: string[], { plans, held, waits }: Work) {
   const { observation, pipeline } = context;
   const leaving: TopicPlan[] = [];
   const removed: string[] = [];
@@ -46,6 +53,7 @@ function drop(context: Context, moves: Moves, group: string, listed: string[], {
     const plan = plans.get(name);
     const topic = observation.topics.get(name);
     if (!matcherOf(pipeline.spec).ruleOf(name)) return !removed.push(name);
+    if (held.includes(name)) return true;
     if (!topic || plan?.group === undefined || plan.group === group || !isThorough(context)) return true;
     const waitingFor = moves.beforeDrop(topic, group, plan.group);
     if (waitingFor) waits.push([name, `move from ${group} to ${plan.group}`, waitingFor]);

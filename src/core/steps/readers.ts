@@ -14,6 +14,7 @@ import { change, resized, sameSize, started } from './changes.js';
 import { type Context, ensure, isApplied, stall, wait } from './context.js';
 import { type Membership, membershipOf } from './membership.js';
 import { Moves } from './moves.js';
+import { rewindOf } from './recreated.js';
 
 /** Kubernetes takes 256 KiB of annotations on a pod, and 1 MiB in a ConfigMap. */
 const LIMIT = { topicList: 250_000, config: 1_040_000 };
@@ -30,9 +31,13 @@ export function readers(context: Context): string[] {
   return [...new Set([...planned.keys(), ...observation.workloads.keys()])].flatMap((group) => {
     const workload = observation.workloads.get(group);
     if (!canRun(context, group, workload)) return workload ? [workload.name] : [];
-    const membership = membershipOf(context, moves, group, topics);
+    const rewind = rewindOf(context, moves, group);
+    const membership = membershipOf(context, moves, group, { plans: topics, held: rewind.topics });
+    membership.paused ||= rewind.paused;
     const next = nextOf(group, membership, workload, planned.get(group));
     if (!next) return [];
+    next.reader.topicIds = next.reader.topics.map(rewind.idOf);
+    if (rewind.commit) context.out.steps.push(rewind.commit);
     if (membership.commit) context.out.steps.push(membership.commit);
     if (!workload?.target) return applyOurs(context, next, workload);
     context.out.findings.push(...targetFaults(pipeline, observation, group));

@@ -46,11 +46,15 @@ export class Brokers {
     return this.link(address, lane).send(api, () => request);
   }
 
-  /** Asks the bootstrap server that answered first. Staying with one keeps metadata from going back in time. */
   async ask<Q, R>(api: Api<Q, R>, request: Q): Promise<R> {
+    return (await this.bootstrap()).send(api, () => request);
+  }
+
+  /** The bootstrap server that answered first. Staying with one keeps metadata from going back in time. */
+  async bootstrap(): Promise<Link> {
     if (!this.seed || this.seed.fault)
       this.seed = await (this.seeking ??= this.firstToAnswer().finally(() => (this.seeking = undefined)));
-    return this.seed.send(api, () => request);
+    return this.seed;
   }
 
   closeIdle(idleFor: number): void {

@@ -71,6 +71,11 @@ export const compactArray = <T>(item: Codec<T>): Codec<T[]> => ({
   },
 });
 
+export function compactArrayOrAll<T>(item: Codec<T>): Codec<T[] | null> {
+  const { read, write } = compactArray(item);
+  return { read, write: (to, items) => (items ? write(to, items) : to.writeUVarInt(0)) };
+}
+
 type Fields = Record<string, Codec<unknown>>;
 type Struct<F extends Fields> = { [Name in keyof F]: ValueOf<F[Name]> };
 

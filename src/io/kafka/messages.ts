@@ -4,6 +4,7 @@ import {
   bool,
   bytes,
   compactArray,
+  compactArrayOrAll,
   compactString,
   flexible,
   int16,
@@ -18,7 +19,7 @@ import {
   type Codec,
 } from './codec.js';
 
-/** Every request that we send, each in one version that brokers from 2.4 to 4.2 accept. None of them deletes. */
+/** Every request that we send, in a version that brokers from 2.4 to 4.2 accept unless noted. None of them deletes. */
 export interface Api<Request, Response> {
   name: string;
   key: number;
@@ -76,6 +77,49 @@ export const Metadata = api(
       operations: int32,
     }),
   }),
+);
+
+/** The same with each topic's id, which brokers offer from 2.8 on. */
+export const MetadataWithIds = api(
+  'Metadata',
+  3,
+  10,
+  flexible(
+    taggedStruct({
+      topics: compactArrayOrAll(taggedStruct({ id: uuid, name: compactString })),
+      autoCreate: bool,
+      clusterOperations: bool,
+      topicOperations: bool,
+    }),
+  ),
+  flexible(
+    taggedStruct({
+      throttle: int32,
+      brokers: compactArray(taggedStruct({ id: int32, host: compactString, port: int32, rack: compactString })),
+      clusterId: compactString,
+      controller: int32,
+      topics: compactArray(
+        taggedStruct({
+          error: int16,
+          name: compactString,
+          id: uuid,
+          internal: bool,
+          partitions: compactArray(
+            taggedStruct({
+              error: int16,
+              index: int32,
+              leader: int32,
+              epoch: int32,
+              replicas: compactArray(int32),
+              inSync: compactArray(int32),
+              offline: compactArray(int32),
+            }),
+          ),
+          operations: int32,
+        }),
+      ),
+    }),
+  ),
 );
 
 export const ListOffsets = api(

@@ -1,10 +1,17 @@
 import { batched, distinct } from './batch.js';
 import { addressOf, type Brokers } from './brokers.js';
+import type { ValueOf } from './codec.js';
 import { CODE, failure, onTopic } from './errors.js';
-import { Metadata } from './messages.js';
+import { Metadata, MetadataWithIds } from './messages.js';
+
+type Plain = ValueOf<typeof Metadata.response>;
+type Response = Omit<Plain, 'topics'> & { topics: (Plain['topics'][number] & { id?: Buffer })[] };
+
+const NO_ID = Buffer.alloc(16);
 
 export interface TopicLayout {
   name: string;
+  id?: string;
   /** By partition, the address of its leader. */
   leaders: string[];
   replicationFactor: number;
@@ -23,9 +30,9 @@ export interface Layout {
 export class MetadataReader {
   private readonly named = batched(async (lists: string[][]) => {
     const { clusterId, controller, ...response } = await this.request(distinct(lists.flat()));
-    this.onCluster(clusterId);
+    this.onCluster(clusterId || null);
     return {
-      clusterId: clusterId ?? undefined,
+      clusterId: clusterId || undefined,
       controller,
       brokers: new Map(response.brokers.map((broker) => [broker.id, addressOf(broker)])),
       topics: new Map(response.topics.map((topic) => [topic.name, topic])),
@@ -54,7 +61,8 @@ export class MetadataReader {
       );
       if (!partitions[0] || !leaders.every((leader) => typeof leader === 'string'))
         throw failure(CODE.leaderNotAvailable, onTopic('describe', name));
-      topics.push({ name, leaders, replicationFactor: partitions[0].replicas.length });
+      const id = answer.id && !answer.id.equals(NO_ID) ? answer.id.toString('base64url', 0, 6) : undefined;
+      topics.push({ name, id, leaders, replicationFactor: partitions[0].replicas.length });
     }
     return { ...cluster, topics };
   }
@@ -67,7 +75,11 @@ export class MetadataReader {
     return topics;
   }
 
-  request(topics: string[] | null, topicOperations = false) {
-    return this.brokers.ask(Metadata, { topics, autoCreate: false, clusterOperations: false, topicOperations });
+  async request(names: string[] | null, topicOperations = false): Promise<Response> {
+    const link = await this.brokers.bootstrap();
+    const options = { autoCreate: false, clusterOperations: false, topicOperations };
+    if (!link.offers(MetadataWithIds)) return link.send(Metadata, () => ({ ...options, topics: names }));
+    const topics = names && names.map((name) => ({ id: NO_ID, name }));
+    return link.send(MetadataWithIds, () => ({ ...options, topics }));
   }
 }

@@ -46,12 +46,12 @@ export async function observe(session: Session, options: ObserveOptions): Promis
   const now = options.now();
 
   const topics = new Map<string, TopicState>();
-  layout.topics.forEach(({ name, replicationFactor }, index) => {
+  layout.topics.forEach(({ name, id, replicationFactor }, index) => {
     const [start, end, config] = [starts[index]!, ends[index]!, configs[index]!];
     // It was deleted and created again between the two readings.
     if (start.some((offset, partition) => offset > end[partition]!))
       throw failure(CODE.offsetNotAvailable, onTopic('read the offsets of', name));
-    topics.set(name, { name, start, end, replicationFactor, config });
+    topics.set(name, { name, id, start, end, replicationFactor, config });
   });
   await Promise.all([
     options.past && addPast(session, layout.topics, topics, options.past).catch(unknown),

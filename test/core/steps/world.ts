@@ -45,7 +45,14 @@ export class World {
     const zeros = () => Array(partitions).fill(0n);
     const defaults = { 'retention.ms': '604800000', 'cleanup.policy': 'delete', 'max.message.bytes': '1048588' };
     const end = zeros().fill(BigInt(records));
-    this.topics.set(name, { name, start: zeros(), end, config: { ...defaults, ...config }, otherReaders: [] });
+    this.topics.set(name, {
+      name,
+      id: `id${this.#made++}`,
+      start: zeros(),
+      end,
+      config: { ...defaults, ...config },
+      otherReaders: [],
+    });
     this.delivered.set(name, zeros());
     return this;
   }
@@ -118,7 +125,7 @@ export class World {
       memberId: `${name}-${thread}`,
       clientId: `${clientIdOf(this.pipeline)}-${thread}`,
       subscription: topics,
-      assignment: new Map(topics.map((topic) => [topic, [thread]])),
+      assignment: new Map(topics.filter((topic) => this.topics.has(topic)).map((topic) => [topic, [thread]])),
     }));
   }
 
@@ -137,13 +144,14 @@ export class World {
   }
 
   /** With no history, as after a restart. */
-  decide(observation = this.observe(), history = emptyHistory()) {
-    return decide({ pipeline: this.pipeline, observation, history, timing: timingAt() });
+  decide(observation = this.observe(), history = emptyHistory(), memory?) {
+    return decide({ pipeline: this.pipeline, observation, history, memory, timing: timingAt() });
   }
 
   /** One pass, which dies after `most` writes, and the wait for the next. */
   pass(most = Infinity, wait = 31_000) {
-    const decision = this.decide(this.observe(), this.history);
+    const decision = this.decide(this.observe(), this.history, this.history && this.memory);
+    this.memory = decision.memory;
     for (const step of decision.steps.steps.slice(0, most)) this.write(step);
     this.history = most < decision.steps.steps.length ? undefined : decision.history;
     this.now += wait;
