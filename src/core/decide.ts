@@ -7,13 +7,7 @@ import type { Observation } from './observation.js';
 import { plan, type Plan } from './plan/index.js';
 import type { Steps } from './step.js';
 import { steps } from './steps/index.js';
-import { releasedTopics } from './steps/recreated.js';
 import type { Timing } from './timing.js';
-
-interface Memory {
-  diagnosis: DiagnosisMemory;
-  released: ReadonlySet<string>;
-}
 
 export interface DecideInput {
   pipeline: Pipeline;
@@ -21,14 +15,14 @@ export interface DecideInput {
   timing: Timing;
   /** These two are what the previous decision returned. Safety rests on neither. */
   history: History;
-  memory?: Memory;
+  memory?: DiagnosisMemory;
   /** Plan for this moment instead of the observation's. */
   at?: number;
 }
 
 export interface Decision {
   history: History;
-  memory: Memory;
+  memory: DiagnosisMemory;
   measured: Measured;
   diagnosis: Omit<Diagnosis, 'memory'>;
   plan: Plan;
@@ -41,12 +35,11 @@ export function decide({ pipeline, observation, timing, at, ...earlier }: Decide
   const { history, measured } = measure(earlier.history, given);
   const fault = diagnoseSource(pipeline.spec, observation);
   const source = fault && { stage: 'Source' as const, reason: fault.code, message: fault.message };
-  const { memory, ...diagnosis } = diagnose({ ...given, measured, memory: earlier.memory?.diagnosis, source });
+  const { memory, ...diagnosis } = diagnose({ ...given, measured, memory: earlier.memory, source });
   if (fault) diagnosis.findings.push(fault);
   const planned = plan({ ...given, measured, sinks: diagnosis.sink, at });
   const ratesKnown = [...measured.topics.values()].every(({ meanRate }) => meanRate !== undefined);
   const failingSinks = new Set([...diagnosis.sink].flatMap(([group, sink]) => (sink === 'failing' ? group : [])));
-  const released = releasedTopics(observation, earlier.memory?.released);
-  const next = steps({ ...given, plan: planned, ratesKnown, failingSinks, released });
-  return { history, memory: { diagnosis: memory, released }, measured, diagnosis, plan: planned, steps: next };
+  const next = steps({ ...given, plan: planned, ratesKnown, failingSinks });
+  return { history, memory, measured, diagnosis, plan: planned, steps: next };
 }

@@ -61,7 +61,6 @@ export const RECORDS = {
   pausedFrom: 'syncpipeline.dev/paused-from',
   maxMessageSize: 'syncpipeline.dev/max-message-size',
   clusterId: 'syncpipeline.dev/cluster-id',
-  topicIds: 'syncpipeline.dev/topic-ids',
   inputs: 'syncpipeline.dev/inputs',
   template: 'syncpipeline.dev/template',
   secrets: 'syncpipeline.dev/secrets',

@@ -31,6 +31,8 @@ export interface Observation {
   secretsVersion?: string;
   /** The pod that runs `--config.test_and_exit` before a takeover. */
   configCheck?: ConfigCheck;
+  /** Absent until the pipeline has started, and where the brokers give no ids. */
+  topicIds?: RecordedIds;
   /** Thorough only: what Kafka's ACLs refuse us, of what a move needs. */
   denied?: Denial[];
   /** Topics whose present traffic is Canal's retry or catch-up, and so no evidence of demand. */
@@ -62,6 +64,12 @@ export interface TopicState {
   startOffsets?: bigint[];
   /** From a snapshot, which has no history: records a second, counted as sustained. */
   statedRate?: number;
+}
+
+export interface RecordedIds {
+  clusterId?: string;
+  /** A line for each topic: its name and its id. */
+  text: string;
 }
 
 export interface GroupState {
@@ -108,8 +116,6 @@ export interface Workload extends Listing {
   maxMessageSize?: number;
   /** The Kafka cluster that it was written for. */
   clusterId?: string;
-  /** The id that each of `topics` had when its pods began to read it, or an empty string. */
-  topicIds?: string[];
   /** A digest of the spec and Secrets behind its pod template: it tells a user's edit from a change of ours. */
   inputs?: string;
   /** A digest of its pod template: another one means a rollout. */

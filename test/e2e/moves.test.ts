@@ -110,24 +110,4 @@ scenarios('moving topics, with numbered records flowing', { concurrency: 3 }, (s
     expect(verdict).to.include('every record to arrive');
     expect(t.tally().missing).to.be.above(0);
   });
-
-  scenario('misses no record of a topic that someone deletes and creates again under its pods', async (t) => {
-    await t.startOperator();
-    await t.applyPipeline({ logstash: { startFrom: 'Earliest' } });
-    const topic = await t.createTopic('a', 1);
-    await t.producer.send(topic, 30);
-    await t.expectAllDelivered();
-    await t.waitForCondition('Settled');
-
-    // A consumer that does not notice goes on from offset 30.
-    const [{ metadata }] = await t.list('Pod');
-    await t.signal(metadata.name, 'SIGSTOP');
-    await t.admin.deleteTopics({ topics: [topic] });
-    await waitFor('the deletion', async () => expect(await t.admin.listTopics()).not.to.include(topic));
-    await t.producer.send(await t.createTopic('a', 1), 100);
-    await t.signal(metadata.name, 'SIGCONT');
-    await t.expectAllDelivered(40_000);
-    expect((await eventOf(t, 'TopicRecreated')).message).to.include('reads all 100 records from the start');
-    await t.waitForCondition('Settled');
-  });
 });

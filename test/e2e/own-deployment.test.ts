@@ -1,26 +1,12 @@
 import { expect } from 'chai';
-import { handMade } from '../cluster/hand-made.js';
 import { scenarios } from '../cluster/scenarios.js';
 import { waitFor } from '../cluster/wait.js';
 import { flowing } from './scenarios/moves.js';
+import { startTheirs } from './scenarios/theirs.js';
 import { findingOf, morePasses } from './scenarios/witness.js';
 
-/** The user's own Deployment, which reads topic `a` until our variables say otherwise. */
-async function startTheirs(t, { obeys = true, reset = 'earliest' } = {}) {
-  const topic = await t.createTopic('a', 2);
-  await t.producer.send(topic, 10);
-  await t.markRead();
-  const setup = { bootstrapServers: t.kafka.address, sinkUrl: t.sink.url, groupId: t.groupId, topics: [topic] };
-  const [configMap, deployment] = handMade({ ...setup, name: 'theirs', replicas: 1, threads: 1 });
-  let config = configMap.data['logstash.conf'].replace('latest', reset);
-  if (obeys)
-    config = config
-      .replace(/topics => .*/, () => `topics => "[\${SYNCPIPELINE_TOPICS:${topic}}]" metadata_max_age_ms => 15000`)
-      .replace(/group_id => .*/, () => `group_id => "\${SYNCPIPELINE_GROUP_ID:${t.groupId}}"`)
-      .replace(/consumer_threads => .*/, () => 'consumer_threads => "${SYNCPIPELINE_THREADS:1}"');
-  configMap.data['logstash.conf'] = config;
-  await t.apply(configMap);
-  await t.apply(deployment);
+async function theirsFlowing(t, how?) {
+  const topic = await startTheirs(t, how);
   t.producer.rate(topic, 50);
   await flowing(t, 50);
   return topic;
@@ -36,7 +22,7 @@ const threadsOf = async (t) => (await t.get('Deployment', 'theirs')).spec.templa
 
 scenarios('scaleTargetRef', { concurrency: 3 }, (scenario) => {
   scenario('sizes their Deployment through replicas and three variables, and leaves it to an HPA', async (t) => {
-    const topic = await startTheirs(t);
+    const topic = await theirsFlowing(t);
     const operator = await t.startOperator();
     await t.applyPipeline(spec(t, 4, { replicas: { min: 2 } }));
     await waitFor(
@@ -72,7 +58,7 @@ scenarios('scaleTargetRef', { concurrency: 3 }, (scenario) => {
     TargetIgnoresEnv: { obeys: false },
   }))
     scenario(`adds no partition under ${code}`, async (t) => {
-      const topic = await startTheirs(t, how);
+      const topic = await theirsFlowing(t, how);
       const operator = await t.startOperator();
       await t.applyPipeline(spec(t, 4));
       await findingOf(t, code);

@@ -1,8 +1,9 @@
 import { LABELS, RECORDS } from '../names.js';
 import type { KubeObject } from '../objects.js';
-import type { Child, ConfigCheck, ConsumerPod, Listing, Observation, Workload } from '../observation.js';
+import type { Child, ConfigCheck, ConsumerPod, Listing, Observation, RecordedIds, Workload } from '../observation.js';
 import { LOGSTASH } from '../render/pod.js';
 import { CHECK_COMPONENT } from '../render/workloads.js';
+import { seeTopicIds, TOPIC_IDS } from '../topic-ids.js';
 import { podFailure, podState, type Reading, replicaSetState, topicList, workloadState } from './state.js';
 import type { LiveDeployment, LivePod, LivePodSpec, LiveReplicaSet } from './types.js';
 
@@ -15,9 +16,13 @@ export interface Seen {
   replicaSet?: Listing;
   pod?: ConsumerPod;
   configCheck?: ConfigCheck;
+  topicIds?: RecordedIds;
 }
 
-export type Children = Pick<Observation, 'workloads' | 'replicaSets' | 'pods' | 'children' | 'configCheck'>;
+export type Children = Pick<
+  Observation,
+  'workloads' | 'replicaSets' | 'pods' | 'children' | 'configCheck' | 'topicIds'
+>;
 
 const optionalNumber = (text: string | undefined) => (text === undefined ? undefined : Number(text));
 
@@ -53,7 +58,6 @@ function seeDeployment(deployment: LiveDeployment): Seen {
     pausedFrom: deployment.spec.replicas === 0 ? optionalNumber(records[RECORDS.pausedFrom]) : undefined,
     maxMessageSize: optionalNumber(template.metadata?.annotations?.[RECORDS.maxMessageSize]),
     clusterId: records[RECORDS.clusterId],
-    topicIds: records[RECORDS.topicIds]?.split(','),
     inputs: records[RECORDS.inputs],
     template: records[RECORDS.template],
   };
@@ -82,6 +86,7 @@ export function see(object: KubeObject): Seen {
     const replicaSet = replicaSetState(object as LiveReplicaSet, readingOf(template.metadata?.annotations));
     return { replicaSet, configMaps: configMapsOf(template.spec) };
   }
+  if (component === TOPIC_IDS) return { child: childOf(object), topicIds: seeTopicIds(object) };
   return object.kind === 'Deployment' ? seeDeployment(object as LiveDeployment) : { child: childOf(object) };
 }
 
@@ -97,5 +102,6 @@ export function childrenOf(seen: Seen[]): Children {
       child?.kind === 'ConfigMap' && mounted.has(child.name) ? { ...child, inUse: true } : (child ?? []),
     ),
     configCheck: checks.at(-1)?.configCheck,
+    topicIds: seen.find(({ topicIds }) => topicIds)?.topicIds,
   };
 }

@@ -15,8 +15,6 @@ export interface Reader {
   replicas: number;
   threadsPerPod: number;
   pausedFrom?: number;
-  /** In the order of `topics`. */
-  topicIds?: string[];
 }
 
 const MIB = 2 ** 20;

@@ -41,7 +41,6 @@ function renderWorkload(pipeline: Pipeline, reader: Reader, context: Context) {
     [RECORDS.inputs]: inputsOf(pipeline, context),
     [RECORDS.template]: templateDigest,
     ...(context.clusterId && { [RECORDS.clusterId]: context.clusterId }),
-    ...(reader.topicIds?.some(Boolean) && { [RECORDS.topicIds]: reader.topicIds.join() }),
     ...(reader.pausedFrom !== undefined && { [RECORDS.pausedFrom]: String(reader.pausedFrom) }),
   };
   const spec = {

@@ -16,8 +16,6 @@ export interface StepsInput {
   ratesKnown: boolean;
   /** Groups whose output is failing: stopping one of their pods loses its queue. */
   failingSinks: ReadonlySet<string>;
-  /** Deleted topics that their readers were seen to let go of. */
-  released: ReadonlySet<string>;
 }
 
 /** The input, and the result as each rule adds to it. */

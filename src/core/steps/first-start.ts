@@ -2,6 +2,7 @@ import { finding, listOf } from '../finding.js';
 import type { Observation } from '../observation.js';
 import { hasCommits } from '../offsets.js';
 import type { TopicPlan } from '../plan/types.js';
+import { replacedTopics } from '../topic-ids.js';
 import { change, records, recordsFrom } from './changes.js';
 import { type Context, isThorough, stall } from './context.js';
 
@@ -9,7 +10,9 @@ import { type Context, isThorough, stall } from './context.js';
 export const isFirstStart = (observation: Observation) =>
   !hasCommits(observation) &&
   ![...observation.groups.values()].some(({ state }) => state !== 'Empty') &&
-  ![...observation.workloads.values()].some(({ target }) => !target);
+  ![...observation.workloads.values()].some(({ target }) => !target) &&
+  // A deleted topic takes its commits with it.
+  replacedTopics(observation).length === 0;
 
 /** Commits the start of every topic to `groupId`, which must come before any pod or split. */
 export function firstStart(context: Context, justCreated: TopicPlan[]): void {

@@ -21,7 +21,7 @@ export interface Membership {
 
 const NEW_MATCH_BATCH = 60_000;
 
-/** `held` are topics that may not leave yet, as their offsets are not fit to be copied. */
+/** `held` are topics that may neither leave nor join yet. */
 export function membershipOf(
   context: Context,
   moves: Moves,
@@ -41,7 +41,7 @@ export function membershipOf(
 
 interface Work {
   plans: Map<string, TopicPlan>;
-  held: string[];
+  held: ReadonlySet<string>;
   waits: [topic: string, step: string, waitingFor: string][];
 }
 
@@ -53,7 +53,7 @@ function drop(context: Context, moves: Moves, group: string, listed: string[], {
     const plan = plans.get(name);
     const topic = observation.topics.get(name);
     if (!matcherOf(pipeline.spec).ruleOf(name)) return !removed.push(name);
-    if (held.includes(name)) return true;
+    if (held.has(name)) return true;
     if (!topic || plan?.group === undefined || plan.group === group || !isThorough(context)) return true;
     const waitingFor = moves.beforeDrop(topic, group, plan.group);
     if (waitingFor) waits.push([name, `move from ${group} to ${plan.group}`, waitingFor]);
@@ -72,11 +72,17 @@ function batchesNewMatches({ observation, timing }: Context, group: string): boo
   return observation.pods.some((pod) => pod.group === group && (pod.createdAt ?? 0) > since);
 }
 
-function add(context: Context, moves: Moves, group: string, listed: Set<string>, { plans, waits }: Work): Membership {
+function add(
+  context: Context,
+  moves: Moves,
+  group: string,
+  listed: Set<string>,
+  { plans, held, waits }: Work,
+): Membership {
   const { observation, plan } = context;
   const workload = observation.workloads.get(group);
   const incoming = (plan.groups.find(({ name }) => name === group)?.topics ?? [])
-    .filter((name) => !listed.has(name))
+    .filter((name) => !listed.has(name) && !held.has(name))
     .flatMap((name) => observation.topics.get(name) ?? []);
   if (incoming.length === 0) return { topics: [], paused: false, changes: [] };
   if (moves.hasOthers(group) && !isThorough(context))

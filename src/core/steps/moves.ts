@@ -40,6 +40,15 @@ export class Moves {
     return names.some((name) => name !== group);
   }
 
+  /** The groups that list a topic, subscribe to it or have a commit on it. */
+  groupsOn(topic: string): string[] {
+    const names = new Set(this.#listings.get(topic)?.map(({ group }) => group));
+    for (const [name, { commits }] of this.#context.observation.groups)
+      if (this.#subscribers.get(name)?.has(topic) || commits.get(topic)?.some((offset) => offset !== undefined))
+        names.add(name);
+    return [...names];
+  }
+
   /** A topic leaves its reader only if the move can be finished, and would not undo a rewind. */
   beforeDrop(topic: TopicState, from: string, to: string): string | undefined {
     const { observation } = this.#context;

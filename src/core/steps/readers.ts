@@ -14,7 +14,7 @@ import { change, resized, sameSize, started } from './changes.js';
 import { type Context, ensure, isApplied, stall, wait } from './context.js';
 import { type Membership, membershipOf } from './membership.js';
 import { Moves } from './moves.js';
-import { rewindOf } from './recreated.js';
+import { rewindRecreated } from './recreated.js';
 
 /** Kubernetes takes 256 KiB of annotations on a pod, and 1 MiB in a ConfigMap. */
 const LIMIT = { topicList: 250_000, config: 1_040_000 };
@@ -25,19 +25,17 @@ export function readers(context: Context): string[] {
   const planned = new Map(plan.groups.map((group) => [group.name, group]));
   const topics = new Map(plan.topics.map((topic) => [topic.name, topic]));
   const moves = new Moves(context);
+  const { held, paused } = rewindRecreated(context, moves);
   for (const { name } of plan.topics.filter(({ group }) => group === undefined))
     wait(context, `${name}: choose its group`, 'a first measurement of its rate');
 
   return [...new Set([...planned.keys(), ...observation.workloads.keys()])].flatMap((group) => {
     const workload = observation.workloads.get(group);
     if (!canRun(context, group, workload)) return workload ? [workload.name] : [];
-    const rewind = rewindOf(context, moves, group);
-    const membership = membershipOf(context, moves, group, { plans: topics, held: rewind.topics });
-    membership.paused ||= rewind.paused;
+    const membership = membershipOf(context, moves, group, { plans: topics, held });
+    membership.paused ||= paused.has(group);
     const next = nextOf(group, membership, workload, planned.get(group));
     if (!next) return [];
-    next.reader.topicIds = next.reader.topics.map(rewind.idOf);
-    if (rewind.commit) context.out.steps.push(rewind.commit);
     if (membership.commit) context.out.steps.push(membership.commit);
     if (!workload?.target) return applyOurs(context, next, workload);
     context.out.findings.push(...targetFaults(pipeline, observation, group));

@@ -1,10 +1,10 @@
-import { listOf } from '../finding.js';
+import { finding, listOf } from '../finding.js';
 import { groupIdOf } from '../names.js';
-import type { GroupState, Observation, TopicState, Workload } from '../observation.js';
-import type { Step } from '../step.js';
+import type { GroupState, Observation, TopicState } from '../observation.js';
+import { recordedIds, replacedTopics, topicIdsOf, topicIdsText } from '../topic-ids.js';
 import { matcherOf } from '../topics.js';
-import { change, records, recordsFrom } from './changes.js';
-import { type Context, isThorough, wait } from './context.js';
+import { alike, change, records, recordsFrom } from './changes.js';
+import { type Context, isThorough, stall, wait } from './context.js';
 import type { Moves } from './moves.js';
 
 /*
@@ -12,67 +12,86 @@ import type { Moves } from './moves.js';
  * and so skips the first records of the new one. Nothing shows afterwards whether it did, so the group is rewound.
  */
 
-/** The listed topics that are no longer the ones that the Deployment was written for. */
-function replacedIn({ topics, topicIds = [] }: Workload, observation: Observation): TopicState[] {
-  return topics.flatMap((name, index) => {
-    const [topic, recorded] = [observation.topics.get(name), topicIds[index]];
-    return topic?.id && recorded && topic.id !== recorded && !topicIds.includes(topic.id) ? topic : [];
-  });
+export interface Rewinds {
+  /** Topics that may neither leave nor join a group in this pass, as their offsets are not fit to go on from. */
+  held: Set<string>;
+  /** Groups that must be at zero pods. */
+  paused: Set<string>;
 }
 
-const holdsNoPosition = (group: GroupState | undefined, topic: string) =>
-  !group ||
-  group.state === 'Empty' ||
-  (group.state === 'Stable' && group.members.every(({ assignment }) => !assignment.get(topic)?.length));
+/** Kubernetes takes 1 MiB in a ConfigMap. */
+const LONGEST_RECORD = 1_040_000;
 
-/** Deleted topics that no consumer holds a position in, which need no rewind. To forget one costs only a replay. */
-export function releasedTopics(observation: Observation, before?: ReadonlySet<string>): Set<string> {
-  const released = new Set<string>();
-  for (const workload of observation.workloads.values()) {
-    const group = observation.groups.get(workload.group);
-    for (const name of workload.topics)
-      if (!observation.topics.has(name) && (before?.has(name) || holdsNoPosition(group, name))) released.add(name);
-    for (const { name } of replacedIn(workload, observation)) if (before?.has(name)) released.add(name);
+/**
+ * Rewinds re-created topics, and then records the ids; both must come before any pod starts. An old id stays on record
+ * until its rewind is made, so a crash repeats that.
+ */
+export function rewindRecreated(context: Context, moves: Moves): Rewinds {
+  const { observation, pipeline } = context;
+  const ids = recordedIds(observation);
+  const replaced = replacedTopics(observation, ids).filter(({ name }) => matcherOf(pipeline.spec).ruleOf(name));
+  const { ready, paused } = stopReaders(context, moves, replaced);
+  commitStarts(context, moves, ready);
+
+  for (const { name } of ready) ids.delete(name);
+  for (const name of ids.keys()) if (isReleased(observation, name)) ids.delete(name);
+  for (const { name, id } of observation.topics.values()) if (id && !ids.has(name)) ids.set(name, id);
+  record(context, topicIdsText(ids));
+  return { held: new Set(replaced.map(({ name }) => name)), paused };
+}
+
+/** A topic is ready once every group that has to do with it is empty. None of them pauses unless all can. */
+function stopReaders(context: Context, moves: Moves, replaced: TopicState[]) {
+  const ready: TopicState[] = [];
+  const paused = new Set<string>();
+  const waits: [topic: string, waitingFor: string][] = [];
+  for (const topic of replaced) {
+    const groups = moves.groupsOn(topic.name);
+    const cannotPause = groups.map((group) => moves.beforePause(group)).find(Boolean);
+    const waitingFor = cannotPause ?? groups.map((group) => moves.beforeCopy(group)).find(Boolean);
+    if (waitingFor) waits.push([topic.name, waitingFor]);
+    if (cannotPause) continue;
+    if (isThorough(context) && !waitingFor) ready.push(topic);
+    else for (const group of groups) paused.add(group);
   }
-  return released;
+  for (const [topics, waitingFor] of alike(waits))
+    wait(context, `${topics}: read from the start, as someone deleted it and created it again`, waitingFor);
+  return { ready, paused };
 }
 
-export interface Rewind {
-  /** Those that the group must read from their start. */
-  topics: string[];
-  /** It must be at zero pods for that. */
-  paused: boolean;
-  commit?: Step;
-  /** The id to record for a topic. The old one stays until the rewind is made, so a crash repeats it. */
-  idOf(topic: string): string;
-}
-
-export function rewindOf(context: Context, moves: Moves, group: string): Rewind {
-  const { observation, pipeline, released } = context;
-  const workload = observation.workloads.get(group);
-  const replaced = (workload ? replacedIn(workload, observation) : []).filter(
-    ({ name }) => !released.has(name) && matcherOf(pipeline.spec).ruleOf(name),
-  );
-  const topics = replaced.map(({ name }) => name);
-  const recorded = (name: string) => workload?.topicIds?.[workload.topics.indexOf(name)] ?? '';
-  const present = (name: string) => observation.topics.get(name)?.id ?? recorded(name);
-  if (topics.length === 0) return { topics, paused: false, idOf: present };
-
-  const idOf = (name: string) => (topics.includes(name) ? recorded(name) : present(name));
-  if (!isThorough(context)) return { topics, paused: workload?.pausedFrom !== undefined, idOf };
-  const cannotPause = moves.beforePause(group);
-  const waitingFor = cannotPause ?? moves.beforeCopy(group);
-  if (waitingFor) {
-    wait(context, `${listOf(topics)}: read from the start, as someone deleted it and created it again`, waitingFor);
-    return { topics, paused: !cannotPause, idOf };
+function commitStarts({ pipeline, out }: Context, moves: Moves, ready: TopicState[]): void {
+  const byGroup = new Map<string, TopicState[]>();
+  for (const topic of ready)
+    for (const group of moves.groupsOn(topic.name)) byGroup.set(group, [...(byGroup.get(group) ?? []), topic]);
+  for (const [group, topics] of byGroup) {
+    const groupId = groupIdOf(pipeline.spec.logstash.groupId, group);
+    const stored = topics.reduce((sum, topic) => sum + recordsFrom(topic, topic.start), 0);
+    const message =
+      `${listOf(topics.map(({ name }) => name))}: deleted and created again by someone else, which can make a running ` +
+      `consumer skip its first records; group ${groupId} is set to the start, so all ${records(stored)} are read`;
+    const offsets = new Map(topics.map(({ name, start }) => [name, start]));
+    const changes = [{ ...change('TopicRecreated', message), warning: true }];
+    out.steps.push({ action: 'commit', groupId, offsets, changes });
   }
+}
 
-  const groupId = groupIdOf(pipeline.spec.logstash.groupId, group);
-  const stored = replaced.reduce((sum, topic) => sum + recordsFrom(topic, topic.start), 0);
-  const message =
-    `${listOf(topics)}: deleted and created again by someone else, which can make a running consumer skip its first ` +
-    `records; group ${groupId} reads all ${records(stored)} from the start`;
-  const offsets = new Map(replaced.map(({ name, start }) => [name, start]));
-  const changes = [{ ...change('TopicRecreated', message), warning: true }];
-  return { topics, paused: false, commit: { action: 'commit', groupId, offsets, changes }, idOf: present };
+const holdsNoPosition = ({ state, members }: GroupState, topic: string) =>
+  state === 'Empty' || (state === 'Stable' && members.every(({ assignment }) => !assignment.get(topic)?.length));
+
+/** A topic that is gone, and whose successor every reader would begin at its start without our help. */
+const isReleased = ({ topics, groups, workloads }: Observation, name: string) =>
+  !topics.has(name) &&
+  [...groups.values()].every((group) => holdsNoPosition(group, name)) &&
+  ![...workloads.values()].some(({ target, topics }) => target && !target.declaresEarliest && topics.includes(name));
+
+function record(context: Context, text: string): void {
+  const { observation, pipeline, out } = context;
+  if (text === (observation.topicIds?.text ?? '')) return;
+  if (text.length > LONGEST_RECORD) {
+    const message =
+      'The names and ids of the topics come to more than the 1 MB that Kubernetes takes in a ConfigMap, so a topic ' +
+      'that someone re-creates may go unnoticed. Spread the topics over more SyncPipelines.';
+    return stall(context, finding('PipelineTooLarge', 'error', message));
+  }
+  out.steps.push({ action: 'apply', object: topicIdsOf(pipeline, text, observation.clusterId), changes: [] });
 }

@@ -19,6 +19,7 @@ const event = fc.oneof(
 
 function happen(world, happening) {
   if (happening.pass) world.pass(happening.pass);
+  else if (happening.recreate) world.recreate(happening.recreate);
   else if (happening.call) world[happening.call](1);
   else if (happening.edit) world.pipeline = specOf(happening.edit, happening.min);
   else if ('lose' in happening) world.objects.delete([...world.objects.keys()][happening.lose]);
@@ -33,21 +34,37 @@ function run(first, events, Model = World) {
   return { world, pending };
 }
 
+function expectDelivered(world) {
+  for (const { name, group } of world.pipeline.spec.topics) {
+    expect(world.layout()[group]).to.include(name);
+    expect(world.delivered.get(name)).to.deep.equal(world.topics.get(name).end);
+  }
+}
+
 describe('moves, in a model of Kafka and Kubernetes', () => {
   const story = [layout, fc.array(event, { minLength: 25, maxLength: 50 })] as const;
+  const options = { seed: 6, numRuns: Number(process.env.RUNS ?? 25) };
 
   it('skips nothing, replays nothing and converges, through crashes, edits and lost children', () => {
     const property = fc.property(...story, (first, events) => {
       const { world, pending } = run(first, events);
       expect(pending).to.deep.equal([]);
       expect(world.replays).to.equal(0);
-      for (const { name, group } of world.pipeline.spec.topics) {
-        expect(world.layout()[group]).to.include(name);
-        const { end } = world.topics.get(name);
-        expect(world.delivered.get(name)).to.deep.equal(end);
-      }
+      expectDelivered(world);
     });
-    fc.assert(property, { seed: 6, numRuns: Number(process.env.RUNS ?? 25) });
+    fc.assert(property, options);
+  });
+
+  it('delivers all of a topic that someone re-creates at any stage', () => {
+    const recreation = fc.record({ recreate: fc.constantFrom(...TOPICS) });
+    const others = event.filter((happening) => !('lose' in happening));
+    const events = fc.array(fc.oneof({ weight: 8, arbitrary: others }, recreation), { minLength: 25, maxLength: 50 });
+    const property = fc.property(layout, events, (first, happenings) => {
+      const { world, pending } = run(first, [{ call: 'produce' }, { consume: 0 }, ...happenings]);
+      expect(pending).to.deep.equal([]);
+      expectDelivered(world);
+    });
+    fc.assert(property, options);
   });
 
   it('finds two readers when terminating pods are overlooked', () => {

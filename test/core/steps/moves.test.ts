@@ -169,7 +169,9 @@ describe('while the output is failing', () => {
   it('starts no rollout of its own', () => {
     const world = reading().addTopic('c');
     const made = withFailingSink(world, 1);
-    expect(made.steps).to.deep.equal([]);
+    expect(made.steps.map(({ object }) => object.metadata.labels['app.kubernetes.io/component'])).to.deep.equal([
+      'topic-ids',
+    ]);
     expect(made.pending[0].waitingFor).to.include('its output to recover');
   });
 

@@ -79,12 +79,12 @@ describe('topics', () => {
   });
 
   for (const [kind, pipeline] of Object.entries({ named: named(), matched: pipelineOf() }))
-    it(`changes nothing when a ${kind} topic is deleted by someone else`, () => {
+    it(`only forgets its id when a ${kind} topic is deleted by someone else`, () => {
       const world = new World(pipeline).addTopic('a');
       world.settle();
       world.topics.delete('a');
       const { steps, findings } = world.pass();
-      expect(steps).to.deep.equal([]);
+      expect(steps.map(({ object }) => object?.data)).to.deep.equal([{ ids: '' }]);
       expect(findings[0]).to.include({ code: 'TopicDeleted', stalls: kind === 'named' });
     });
 

@@ -38,6 +38,7 @@ export class World {
   extra = {};
   strangers = [];
   #made = 0;
+  #recreated = new Set();
 
   constructor(public pipeline = pipelineOf()) {}
 
@@ -55,6 +56,18 @@ export class World {
     });
     this.delivered.set(name, zeros());
     return this;
+  }
+
+  /** Kafka drops the commits, but running consumers carry their position over. Skipping it is then no fault of ours. */
+  recreate(name) {
+    const { end } = this.topics.get(name);
+    for (const [group, commits] of this.commits) {
+      const reads = ({ metadata }) =>
+        metadata.annotations[RECORDS.group] === group && topicsOf(metadata).includes(name);
+      if (!this.pods.some(reads)) commits.delete(name);
+    }
+    this.#recreated.add(name);
+    return this.addTopic(name, end.length, Number(end[0]) + 7);
   }
 
   commit(group, topic, offsets) {
@@ -81,13 +94,15 @@ export class World {
       );
       if (rival) throw new Error(`${name} has two readers`);
       const { end } = this.topics.get(name);
-      end.forEach((_, partition) => {
+      const delivered = end.map((last, partition) => {
         const from = this.commits.get(group)?.get(name)?.[partition] ?? 0n;
         const owed = this.delivered.get(name)[partition] ?? 0n;
+        if (from > owed && this.#recreated.has(name)) return owed;
         if (from > owed) throw new Error(`${name} skipped from ${owed} to ${from}`);
         if (from < owed) this.replays++;
+        return last;
       });
-      this.delivered.set(name, [...end]);
+      this.delivered.set(name, delivered);
       this.commit(group, name, end);
     }
   }
@@ -144,14 +159,13 @@ export class World {
   }
 
   /** With no history, as after a restart. */
-  decide(observation = this.observe(), history = emptyHistory(), memory?) {
-    return decide({ pipeline: this.pipeline, observation, history, memory, timing: timingAt() });
+  decide(observation = this.observe(), history = emptyHistory()) {
+    return decide({ pipeline: this.pipeline, observation, history, timing: timingAt() });
   }
 
   /** One pass, which dies after `most` writes, and the wait for the next. */
   pass(most = Infinity, wait = 31_000) {
-    const decision = this.decide(this.observe(), this.history, this.history && this.memory);
-    this.memory = decision.memory;
+    const decision = this.decide(this.observe(), this.history);
     for (const step of decision.steps.steps.slice(0, most)) this.write(step);
     this.history = most < decision.steps.steps.length ? undefined : decision.history;
     this.now += wait;
