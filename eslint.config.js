@@ -28,6 +28,10 @@ export default defineConfig(
       '@typescript-eslint/no-floating-promises': 'error',
       '@typescript-eslint/no-misused-promises': 'error',
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+      'no-restricted-globals': [
+        'error',
+        { name: 'fetch', message: 'On Node 20 a garbage collection can undo its deadline.' },
+      ],
       complexity: ['error', 20],
       'max-depth': ['error', 4],
       'max-params': ['error', 5],

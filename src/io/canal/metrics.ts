@@ -1,18 +1,10 @@
 import { parseMetrics, type Sample } from '../../core/canal/metrics.js';
-
-const MOST_BYTES = 4 * 2 ** 20;
+import { getText } from '../get-text.js';
 
 /** One instance's figures, or undefined if Canal does not give them in time. Never rejects. */
 export async function readMetrics(url: string, destination: string, deadline = 3000): Promise<Sample | undefined> {
   try {
-    const response = await fetch(url, { redirect: 'error', signal: AbortSignal.timeout(deadline) });
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    for await (const chunk of response.body ?? []) {
-      if ((size += chunk.length) > MOST_BYTES) return undefined;
-      chunks.push(chunk);
-    }
-    return response.ok ? parseMetrics(Buffer.concat(chunks).toString(), destination, Date.now()) : undefined;
+    return parseMetrics(await getText(new URL(url), deadline), destination, Date.now());
   } catch {
     return undefined;
   }

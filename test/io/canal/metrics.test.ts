@@ -1,5 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { expect } from 'chai';
 import { readMetrics } from '../../../src/io/canal/metrics.js';
 
@@ -25,5 +27,11 @@ describe("reading Canal's metrics", () => {
   it('gives nothing for an error, a redirect, or an answer too large or too slow', async () => {
     for (const path of ['/failing', '/moved', '/huge']) expect(await read(path, 15_000), path).to.equal(undefined);
     expect(await read('/endless', 100)).to.equal(undefined);
+  });
+
+  it('keeps its deadline through a garbage collection in mid-answer', async () => {
+    setFlagsFromString('--expose-gc');
+    const collecting = setInterval(runInNewContext('gc'), 50).unref();
+    expect(await read('/endless', 500).finally(() => clearInterval(collecting))).to.equal(undefined);
   });
 });
