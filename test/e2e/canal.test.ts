@@ -163,7 +163,8 @@ async function failsWithoutDrainAndVersion(t: Fixture) {
   const control = `${t.prefix}unversioned`;
   const output = `elasticsearch { hosts => ["${shop.es.url}"] index => "${control}" document_id => "%{id}"
     data_stream => "false" ilm_enabled => "false" manage_template => false }`;
-  await shop.apply({ logstash: { output } });
+  // Several workers would reorder a single partition too, drain or no drain.
+  await shop.apply({ logstash: { output, settings: { 'pipeline.workers': 1 } } });
   await shop.settled();
   async function hashOver(count: number) {
     const { uid, generation } = (await t.get('SyncPipeline', 'logs')).metadata;

@@ -14,6 +14,11 @@ async function expectNoneMissingOrReplayed(t, timeoutMs?) {
 async function withHistory(t) {
   await t.producer.send(`${t.prefix}hot`, history);
   await flowing(t, history);
+  // What is delivered but not yet committed may be read again after any rebalance.
+  await waitFor('the history to be committed', async () => {
+    const [{ partitions }] = await t.admin.fetchOffsets({ groupId: t.groupId, topics: [`${t.prefix}hot`] });
+    return partitions.reduce((sum, { offset }) => sum + Number(offset), 0) >= history;
+  });
 }
 
 scenarios('moving topics, with numbered records flowing', { concurrency: 3 }, (scenario) => {

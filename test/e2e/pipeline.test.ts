@@ -74,12 +74,14 @@ scenarios('a pipeline', { concurrency: 4, fixture: { pretend: true } }, (scenari
     await t.applyPipeline(named(t));
     await settlesAs(t, STARTED);
     const fault = async (reason, text, cause, cure) => {
-      const before = writesOf(t);
+      const before = writesOf(t).length;
       await cause();
       expect((await t.waitForCondition('Ready', { status: 'False', reason })).message).to.include(text);
       // Only an edit brings an invalid spec another pass.
       if (reason !== 'InvalidSpec') await morePasses(operator, 1);
-      expect(writesOf(t), `writes during ${reason}`).to.deep.equal(before);
+      // The id of a deleted topic goes off the record, once no consumer holds it.
+      const allowed = reason === 'TopicDeleted' ? ['', 'apply ConfigMap'] : [''];
+      expect(writesOf(t).slice(before).join(), `writes during ${reason}`).to.be.oneOf(allowed);
       await cure();
       await t.waitForCondition('Settled');
     };
