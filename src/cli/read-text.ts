@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { formatSize } from '../api/units.js';
+import { readAtMost } from '../io/read-at-most.js';
 import { InputError } from './errors.js';
 
 const CAUSES: Record<string, string> = {
@@ -11,19 +12,15 @@ const CAUSES: Record<string, string> = {
 export const labelOf = (file: string) => (file === '-' ? '(standard input)' : file);
 
 async function readBytes(file: string, maxBytes: number): Promise<Buffer> {
-  const chunks: Buffer[] = [];
-  let size = 0;
+  let bytes: Buffer | undefined;
   try {
-    for await (const chunk of (file === '-' ? process.stdin : createReadStream(file)) as AsyncIterable<Buffer>) {
-      chunks.push(chunk);
-      if ((size += chunk.length) > maxBytes) break;
-    }
+    bytes = await readAtMost(file === '-' ? process.stdin : createReadStream(file), maxBytes);
   } catch (error) {
     const { code = '', message } = error as NodeJS.ErrnoException;
     throw new InputError(`${labelOf(file)}: ${CAUSES[code] ?? message}`);
   }
-  if (size > maxBytes) throw new InputError(`${labelOf(file)}: is larger than the limit of ${formatSize(maxBytes)}B`);
-  return Buffer.concat(chunks);
+  if (!bytes) throw new InputError(`${labelOf(file)}: is larger than the limit of ${formatSize(maxBytes)}B`);
+  return bytes;
 }
 
 /** The text of a UTF-8 file, or of standard input for `-`, with no BOM and with \n between lines. */

@@ -46,3 +46,6 @@ export interface KubeObject {
 
 /** An object that we write, with whatever fields its kind has. */
 export type Manifest = KubeObject & Record<string, unknown>;
+
+/** Kubernetes takes 1 MiB in a ConfigMap. */
+export const MOST_CONFIG_MAP_BYTES = 1_040_000;

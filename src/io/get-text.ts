@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { get as http, type IncomingMessage } from 'node:http';
 import { get as https } from 'node:https';
+import { readAtMost } from './read-at-most.js';
 
 const MOST_BYTES = 4 * 2 ** 20;
 
@@ -13,12 +14,8 @@ export async function getText(url: URL, deadline: number): Promise<string> {
   // After the response has begun, its stream reports the same error.
   request.on('error', () => undefined);
   const [response] = (await once(request, 'response')) as [IncomingMessage];
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    if ((size += chunk.length) > MOST_BYTES) throw new Error('the answer is too long');
-    chunks.push(chunk);
-  }
+  const bytes = await readAtMost(response, MOST_BYTES);
+  if (!bytes) throw new Error('the answer is too long');
   if (response.statusCode !== 200) throw new Error(`HTTP ${response.statusCode}`);
-  return Buffer.concat(chunks).toString();
+  return bytes.toString();
 }

@@ -74,3 +74,6 @@ export const recordsFrom = (topic: TopicState, offsets: bigint[]) =>
   topic.end.reduce((sum, end, partition) => sum + Math.max(0, Number(end - (offsets[partition] ?? end))), 0);
 
 export const records = (count: number) => `${formatCount(count)} record${count === 1 ? '' : 's'}`;
+
+export const storedIn = (topics: TopicState[]) =>
+  topics.reduce((sum, topic) => sum + recordsFrom(topic, topic.start), 0);

@@ -3,7 +3,7 @@ import type { Observation } from '../observation.js';
 import { hasCommits } from '../offsets.js';
 import type { TopicPlan } from '../plan/types.js';
 import { replacedTopics } from '../topic-ids.js';
-import { change, records, recordsFrom } from './changes.js';
+import { change, records, recordsFrom, storedIn } from './changes.js';
 import { type Context, isThorough, stall } from './context.js';
 
 /** Nothing of ours has read yet. Pods that have not committed so far read from the start, which is safe. */
@@ -19,7 +19,7 @@ export function firstStart(context: Context, justCreated: TopicPlan[]): void {
   const { observation, pipeline, plan } = context;
   const { groupId, startFrom } = pipeline.spec.logstash;
   const topics = plan.topics.flatMap(({ name }) => observation.topics.get(name) ?? []);
-  const stored = topics.reduce((sum, topic) => sum + recordsFrom(topic, topic.start), 0);
+  const stored = storedIn(topics);
   const fromStart = stored === 0 || startFrom === 'Earliest';
   if (!fromStart && !isThorough(context)) return;
   if (!fromStart && startFrom === undefined) {

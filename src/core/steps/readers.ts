@@ -2,7 +2,7 @@ import { formatCount } from '../../api/units.js';
 import { finding } from '../finding.js';
 import { hasStrangers } from '../members.js';
 import { groupIdOf, RECORDS } from '../names.js';
-import type { Manifest } from '../objects.js';
+import { type Manifest, MOST_CONFIG_MAP_BYTES } from '../objects.js';
 import type { Workload } from '../observation.js';
 import type { GroupPlan } from '../plan/types.js';
 import { CONFIG_FILES, eventsInMemory, type Reader } from '../render/config.js';
@@ -16,8 +16,8 @@ import { type Membership, membershipOf } from './membership.js';
 import { Moves } from './moves.js';
 import { rewindRecreated } from './recreated.js';
 
-/** Kubernetes takes 256 KiB of annotations on a pod, and 1 MiB in a ConfigMap. */
-const LIMIT = { topicList: 250_000, config: 1_040_000 };
+/** Kubernetes takes 256 KiB of annotations on a pod. */
+const LIMIT = { topicList: 250_000, config: MOST_CONFIG_MAP_BYTES };
 
 /** Brings every group's Deployment as near to the plan as is safe now. Returns the names of the children to keep. */
 export function readers(context: Context): string[] {

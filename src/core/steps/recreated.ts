@@ -1,9 +1,10 @@
 import { finding, listOf } from '../finding.js';
 import { groupIdOf } from '../names.js';
+import { MOST_CONFIG_MAP_BYTES } from '../objects.js';
 import type { GroupState, Observation, TopicState } from '../observation.js';
 import { recordedIds, replacedTopics, topicIdsOf, topicIdsText } from '../topic-ids.js';
 import { matcherOf } from '../topics.js';
-import { alike, change, records, recordsFrom } from './changes.js';
+import { alike, change, records, storedIn } from './changes.js';
 import { type Context, isThorough, stall, wait } from './context.js';
 import type { Moves } from './moves.js';
 
@@ -18,9 +19,6 @@ export interface Rewinds {
   /** Groups that must be at zero pods. */
   paused: Set<string>;
 }
-
-/** Kubernetes takes 1 MiB in a ConfigMap. */
-const LONGEST_RECORD = 1_040_000;
 
 /**
  * Rewinds re-created topics, and then records the ids; both must come before any pod starts. An old id stays on record
@@ -65,7 +63,7 @@ function commitStarts({ pipeline, out }: Context, moves: Moves, ready: TopicStat
     for (const group of moves.groupsOn(topic.name)) byGroup.set(group, [...(byGroup.get(group) ?? []), topic]);
   for (const [group, topics] of byGroup) {
     const groupId = groupIdOf(pipeline.spec.logstash.groupId, group);
-    const stored = topics.reduce((sum, topic) => sum + recordsFrom(topic, topic.start), 0);
+    const stored = storedIn(topics);
     const message =
       `${listOf(topics.map(({ name }) => name))}: deleted and created again by someone else, which can make a running ` +
       `consumer skip its first records; group ${groupId} is set to the start, so all ${records(stored)} are read`;
@@ -87,7 +85,7 @@ const isReleased = ({ topics, groups, workloads }: Observation, name: string) =>
 function record(context: Context, text: string): void {
   const { observation, pipeline, out } = context;
   if (text === (observation.topicIds?.text ?? '')) return;
-  if (text.length > LONGEST_RECORD) {
+  if (text.length > MOST_CONFIG_MAP_BYTES) {
     const message =
       'The names and ids of the topics come to more than the 1 MB that Kubernetes takes in a ConfigMap, so a topic ' +
       'that someone re-creates may go unnoticed. Spread the topics over more SyncPipelines.';

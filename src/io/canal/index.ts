@@ -1,4 +1,3 @@
-import { isIPv6 } from 'node:net';
 import { type CanalSpec, ownCanalOf } from '../../api/canal.js';
 import type { Pipeline } from '../../api/pipeline.js';
 import { DESTINATION, METRICS_PORT } from '../../core/canal/config.js';
@@ -13,6 +12,7 @@ import type { LivePod } from '../../core/children/types.js';
 import type { Observation } from '../../core/observation.js';
 import { KafkaError, type KafkaConnection } from '../kafka/index.js';
 import { type Kube, KubeError } from '../kube/index.js';
+import { authorityOf } from '../authority.js';
 import { readMetrics } from './metrics.js';
 
 export interface CanalOptions {
@@ -40,7 +40,7 @@ export async function readCanal(kube: Kube | undefined, pipeline: Pipeline, opti
 
 function metricsUrlOf(pod: CanalPod | undefined): string | undefined {
   if (!pod?.ip || !pod.running) return undefined;
-  return `http://${isIPv6(pod.ip) ? `[${pod.ip}]` : pod.ip}:${METRICS_PORT}/metrics`;
+  return `http://${authorityOf(pod.ip, METRICS_PORT)}/metrics`;
 }
 
 async function readFigures({ external }: CanalSpec, pod: CanalPod | undefined, before: CanalState = { samples: [] }) {

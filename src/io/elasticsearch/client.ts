@@ -4,6 +4,7 @@ import { request as https } from 'node:https';
 import type { z } from 'zod';
 import type { ElasticsearchSpec } from '../../api/elasticsearch.js';
 import type { ElasticsearchCredentials } from '../credentials.js';
+import { readAtMost } from '../read-at-most.js';
 
 const DEADLINE = 30_000;
 const MAX_ANSWER = 32 * 2 ** 20;
@@ -94,12 +95,7 @@ function refusal(what: string, status: number) {
 }
 
 async function textOf(what: string, response: IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  let size = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    size += chunk.length;
-    if (size > MAX_ANSWER) throw new ElasticsearchError(`the answer to ${what} is over the limit of 32 MiB`);
-    chunks.push(chunk);
-  }
-  return Buffer.concat(chunks).toString();
+  const bytes = await readAtMost(response, MAX_ANSWER);
+  if (!bytes) throw new ElasticsearchError(`the answer to ${what} is over the limit of 32 MiB`);
+  return bytes.toString();
 }

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { isIPv6 } from 'node:net';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
+import { authorityOf } from '../authority.js';
 
 // client-node's own loader imports every generated API, which takes 70 MiB: half of what the operator may use.
 
@@ -71,7 +71,7 @@ export async function findTarget({ kubeconfig, context }: TargetOptions, env = p
   }
   return {
     cluster: {
-      server: `https://${isIPv6(host) ? `[${host}]` : host}:${port}`,
+      server: `https://${authorityOf(host, port)}`,
       'certificate-authority': `${SERVICE_ACCOUNT}/ca.crt`,
     },
     user: { tokenFile: `${SERVICE_ACCOUNT}/token` },

@@ -1,12 +1,12 @@
-import { isIPv6 } from 'node:net';
 import type { Stats } from '../../core/logstash-stats.js';
+import { authorityOf } from '../authority.js';
 import { getText } from '../get-text.js';
 import { parseStats } from './parse-stats.js';
 
 /** A pod's figures, or undefined if it does not give them in time. Never rejects. */
 export async function readStats(ip: string, { port = 9600, deadline = 2000 } = {}): Promise<Stats | undefined> {
   try {
-    const url = new URL(`http://${isIPv6(ip) ? `[${ip}]` : ip}:${port}/_node/stats`);
+    const url = new URL(`http://${authorityOf(ip, port)}/_node/stats`);
     return parseStats(JSON.parse(await getText(url, deadline)), Date.now());
   } catch {
     return undefined;

@@ -29,7 +29,7 @@ function recreated(world = running()) {
 
 const recordOf = (world) => [...world.objects.values()].find(({ data }) => data?.ids !== undefined);
 
-/** Passes until there is nothing to write, while the pods of before read nothing. Gives the reasons of the Events. */
+/** Passes until the rewind is made, while the pods of before read nothing. Gives the reasons of the Events. */
 function rewind(world, most = Infinity) {
   const reasons = [];
   for (let round = 0; round < 20; round++) {
