@@ -38,6 +38,9 @@ spec:
         - name: Lag
           type: string
           jsonPath: .status.summary.lag
+        - name: Lost
+          type: integer
+          jsonPath: .status.summary.lost
         - name: Bottleneck
           type: string
           jsonPath: .status.bottleneck.stage
@@ -441,7 +444,7 @@ spec:
                           message: 'cannot contain ".sp.", which marks the groups split from it: use an id such as logstash'
                       description: The consumer group of main; split groups are <groupId>.sp.<group>. Immutable.
                     startFrom:
-                      description: "Where to begin when no offset is stored: Earliest, Latest (the pipeline's creation) or a time."
+                      description: "Where to begin when no offset is stored: Earliest, Latest (the end of each topic when the operator first sees the pipeline) or a time."
                       type: string
                       maxLength: 40
                       x-kubernetes-validations:
@@ -724,11 +727,25 @@ spec:
                           message: must be type-dataset-namespace in lower case, such as logs-shop-default
                     documentId:
                       default: Auto
-                      description: Record derives the id from the Kafka record, so that a replay overwrites instead of duplicating.
+                      description: "Auto (or Record): made from the Kafka record, so that reading it again adds no copy. None: Elasticsearch's own. Or a format, such as %{order_id}."
                       type: string
-                      enum:
-                        - Auto
-                        - Record
+                      minLength: 1
+                      maxLength: 512
+                    rejected:
+                      description: Documents that Elasticsearch refuses.
+                      type: object
+                      properties:
+                        index:
+                          description: "Where they are kept. Default: syncpipeline-rejected-<namespace>.<name>_%{+YYYY-MM-dd}."
+                          type: string
+                          maxLength: 200
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'^[a-z0-9][a-z0-9._-]*(%[{][+][YyMdw._-]+[}])?$')
+                              message: must be a name in lower case, which may end in a date, such as rejected-shop-%{+YYYY-MM-dd}
+                        drop:
+                          description: Count them, and keep none.
+                          type: boolean
+                      x-kubernetes-preserve-unknown-fields: true
                     lifecycle:
                       description: An ILM policy for this pipeline's indices.
                       type: object
@@ -940,7 +957,7 @@ spec:
                   description: The generation that this status describes.
                   type: integer
                 conditions:
-                  description: "Ready, Reconciling and Stalled: whether the spec is in force. Settled: no step is pending. KeepingUp: lag. Conflict: someone else manages a part."
+                  description: "Ready, Reconciling and Stalled: whether the spec is in force. Settled: no step is pending. KeepingUp: lag. Intact: no loss awaits acknowledgement. Conflict: someone else manages a part."
                   type: array
                   items:
                     type: object
@@ -1005,8 +1022,11 @@ spec:
                       description: Records arriving.
                       type: string
                     out:
-                      description: Records committed.
+                      description: Records committed; or, while some are rejected or dropped, the rate of each outcome.
                       type: string
+                    lost:
+                      description: Lost records that nobody has acknowledged.
+                      type: integer
                     lag:
                       description: Unread records.
                       type: string
@@ -1048,6 +1068,15 @@ spec:
                         type: string
                       consumeRate:
                         description: Records committed, as measured.
+                        type: string
+                      indexedRate:
+                        description: Documents that Elasticsearch took, as its pods count them.
+                        type: string
+                      rejectedRate:
+                        description: Documents that Elasticsearch refused.
+                        type: string
+                      droppedRate:
+                        description: Events that logstash.filter dropped.
                         type: string
                       threadRate:
                         description: What one thread can read, and whether that is assumed, declared or learned.
@@ -1111,6 +1140,103 @@ spec:
                       - code
                       - severity
                       - message
+                losses:
+                  description: Up to 50 losses, until the annotation syncpipeline.dev/losses-seen acknowledges them.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      what:
+                        type: string
+                        enum:
+                          - Erased
+                          - Cut
+                        description: "Erased: Kafka removed the records unread. Cut: a refused document was too large to keep whole."
+                      when:
+                        type: string
+                        description: When it was noticed.
+                      topic:
+                        type: string
+                      partition:
+                        type: integer
+                      offsets:
+                        type: object
+                        properties:
+                          first:
+                            type: integer
+                          last:
+                            type: integer
+                        required:
+                          - first
+                          - last
+                      count:
+                        type: integer
+                        description: "Records lost, at most: the markers of transactions have offsets too."
+                    required:
+                      - what
+                      - when
+                      - topic
+                      - partition
+                      - offsets
+                      - count
+                acknowledgedLosses:
+                  description: Acknowledged losses that Kafka still shows, and that would otherwise be reported again.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      what:
+                        type: string
+                        enum:
+                          - Erased
+                          - Cut
+                        description: "Erased: Kafka removed the records unread. Cut: a refused document was too large to keep whole."
+                      when:
+                        type: string
+                        description: When it was noticed.
+                      topic:
+                        type: string
+                      partition:
+                        type: integer
+                      offsets:
+                        type: object
+                        properties:
+                          first:
+                            type: integer
+                          last:
+                            type: integer
+                        required:
+                          - first
+                          - last
+                      count:
+                        type: integer
+                        description: "Records lost, at most: the markers of transactions have offsets too."
+                    required:
+                      - what
+                      - when
+                      - topic
+                      - partition
+                      - offsets
+                      - count
+                rejected:
+                  description: Documents that Elasticsearch refused, while there are any.
+                  type: object
+                  properties:
+                    index:
+                      type: string
+                      description: The pattern of the indices that keep them.
+                    kept:
+                      type: integer
+                      description: Documents in those indices.
+                    failureStore:
+                      description: Documents in the failure stores of the pipeline's data streams.
+                      type: integer
+                  required:
+                    - index
+                    - kept
+                firstSeenOffsets:
+                  description: "Until the first start, the end offsets that startFrom: Latest stands for."
+                  type: string
                 canal:
                   description: Canal's figures.
                   type: object

@@ -32,6 +32,7 @@ export function customResourceDefinition() {
             column('In', '.status.summary.in'),
             column('Out', '.status.summary.out'),
             column('Lag', '.status.summary.lag'),
+            column('Lost', '.status.summary.lost', 'integer'),
             column('Bottleneck', '.status.bottleneck.stage'),
             column('Age', '.metadata.creationTimestamp', 'date'),
           ],

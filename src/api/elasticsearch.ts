@@ -1,15 +1,14 @@
 import { z } from 'zod';
 import { cel, plainText, secretRef } from './fields.js';
 import { lifecycle } from './lifecycle.js';
-import { checkCodec } from './logstash-syntax/index.js';
-import { RECORD_CODECS, recordCodecOf } from './record-codec.js';
 
 const LOGIN = 'give username with passwordSecretRef, or apiKeySecretRef, or neither';
 const TARGET = 'give either index or dataStream';
 const STREAM_LIFECYCLE = "a data stream's own template sets its lifecycle: remove lifecycle, or use index";
-const STREAM_ID = 'a data stream never overwrites a document: remove documentId, or use index';
+const KEY_NEEDS_TLS = 'Logstash sends an API key only over TLS: use https hosts, or username and passwordSecretRef';
+const ID_MODES = ['Auto', 'Record', 'None'];
 
-const host = z
+export const elasticsearchUrl = z
   .string()
   .max(512)
   .regex(
@@ -17,10 +16,33 @@ const host = z
     'must be a URL with no password in it, such as https://elasticsearch:9200',
   );
 
-/** Elasticsearch refuses each document for an index with a bad name, and Logstash drops it. */
+/** Elasticsearch refuses each document for an index with a bad name. */
 const index = plainText(255).refine(
   (text) => !/^[-_+]|[\p{Lu}\\/*?<>|\s,#:]/u.test(text.replace(/%\{[^{}]*\}|%\{\{[^{}]*\}\}/g, 'x')),
   'must be in lower case, start with none of - _ + and hold no space or \\ / * ? < > | , # :, such as app-%{+YYYY-MM-dd}',
+);
+
+/** Nothing of a refused event may decide where it is kept, or keeping it could fail too. */
+const rejectedIndex = z
+  .string()
+  .max(200)
+  .regex(
+    /^[a-z0-9][a-z0-9._-]*(%[{][+][YyMdw._-]+[}])?$/,
+    'must be a name in lower case, which may end in a date, such as rejected-shop-%{+YYYY-MM-dd}',
+  );
+
+const rejected = z
+  .strictObject({
+    index: rejectedIndex
+      .optional()
+      .describe('Where they are kept. Default: syncpipeline-rejected-<namespace>.<name>_%{+YYYY-MM-dd}.'),
+    drop: z.boolean().optional().describe('Count them, and keep none.'),
+  })
+  .refine(({ index, drop }) => !(index && drop), 'give either index or drop: true');
+
+const documentId = plainText(512).refine(
+  (text) => ID_MODES.includes(text) || /%\{[^{}+][^{}]*\}/.test(text),
+  'must be Auto, None, or a format with a field in it, such as "%{order_id}"',
 );
 
 const dataStream = z
@@ -32,7 +54,7 @@ const dataStream = z
   );
 
 const hosts = z
-  .array(host)
+  .array(elasticsearchUrl)
   .min(1)
   .max(32)
   .refine((urls) => new Set(urls.map((url) => url.startsWith('https:'))).size < 2, 'must be all https or all http');
@@ -46,16 +68,21 @@ export const elasticsearch = z
     caSecretRef: secretRef('ca.crt').optional().describe("Its CA, as PEM. Default: the system's roots."),
     index: index.optional().describe('The index. Default: the topic in lower case, then -%{+YYYY-MM-dd}.'),
     dataStream: dataStream.optional().describe('A data stream to write to, as type-dataset-namespace.'),
-    documentId: z
-      .enum(['Auto', 'Record'])
+    documentId: documentId
       .default('Auto')
-      .describe('Record derives the id from the Kafka record, so that a replay overwrites instead of duplicating.'),
+      .describe(
+        "Auto (or Record): made from the Kafka record, so that reading it again adds no copy. None: Elasticsearch's own. Or a format, such as %{order_id}.",
+      ),
+    rejected: rejected.optional().describe('Documents that Elasticsearch refuses.'),
     lifecycle: lifecycle.optional().describe("An ILM policy for this pipeline's indices."),
   })
   .refine((es) => !es.username === !es.passwordSecretRef && !(es.username && es.apiKeySecretRef), LOGIN)
   .refine((es) => !(es.index && es.dataStream), TARGET)
   .refine((es) => !(es.dataStream && es.lifecycle), STREAM_LIFECYCLE)
-  .refine((es) => !(es.dataStream && es.documentId === 'Record'), STREAM_ID)
+  .refine((es) => !es.apiKeySecretRef || es.hosts.every((url) => url.startsWith('https:')), {
+    path: ['apiKeySecretRef'],
+    message: KEY_NEEDS_TLS,
+  })
   .meta(
     cel(
       {
@@ -68,11 +95,5 @@ export const elasticsearch = z
   );
 export type ElasticsearchSpec = z.output<typeof elasticsearch>;
 
-export function checkDocumentId(
-  { elasticsearch, logstash }: { elasticsearch?: ElasticsearchSpec; logstash: { codec: string } },
-  context: z.RefinementCtx,
-): void {
-  if (elasticsearch?.documentId !== 'Record' || checkCodec(logstash.codec) || recordCodecOf(logstash.codec)) return;
-  const message = `Record cannot tell this codec's events apart: use Auto, or set logstash.codec to ${RECORD_CODECS}`;
-  context.addIssue({ code: 'custom', path: ['elasticsearch', 'documentId'], message });
-}
+export const idFormatOf = (es: ElasticsearchSpec | undefined) =>
+  es && !ID_MODES.includes(es.documentId) ? es.documentId : undefined;

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { groupCapacity } from './capacity.js';
 import { cel, count, groupName, LIMITS, objectName, orderedBounds, plainText, podTemplate } from './fields.js';
 import { logstashSettings } from './logstash-settings.js';
-import { checkBlock, checkCodec } from './logstash-syntax/index.js';
+import { checkBlock, checkCodec, parseBody, pluginsOf, type Value } from './logstash-syntax/index.js';
 import { parseTime } from './units.js';
 
 export const DEFAULT_REPLICAS = { min: 1, max: 12 };
@@ -27,6 +27,18 @@ const checked = (check: (text: string) => string | undefined) =>
       if (fault) context.addIssue(fault);
     });
 
+const textsOf = (value: Value | undefined): string[] =>
+  value?.type === 'array' ? value.items.flatMap(textsOf) : value && 'text' in value ? [value.text] : [];
+
+/** Logstash finds this out only when the output starts, and so ends again and again. */
+function checkApiKeys(output: string): string | undefined {
+  const inClear = pluginsOf(parseBody(output)).some(({ name, attributes }) => {
+    const option = (wanted: string) => textsOf(attributes.find((attribute) => attribute.name === wanted)?.value);
+    return name === 'elasticsearch' && option('api_key')[0] && option('hosts').some((url) => /^http:/i.test(url));
+  });
+  return inClear ? 'has an api_key with http:// hosts, and Logstash sends one only over TLS: use https' : undefined;
+}
+
 const SPLIT_MARK = 'cannot contain ".sp.", which marks the groups split from it: use an id such as logstash';
 const START = 'must be Earliest, Latest or a time such as 2027-01-02T00:00:00Z';
 
@@ -46,7 +58,9 @@ export const logstash = z.strictObject({
     .refine((text) => text === 'Earliest' || text === 'Latest' || parseTime(text) !== undefined, START)
     .meta(cel({ rule: "self.matches('^(Earliest|Latest|[0-9]{4}-[0-9]{2}-[0-9]{2}T.+)$')", message: START }))
     .optional()
-    .describe("Where to begin when no offset is stored: Earliest, Latest (the pipeline's creation) or a time."),
+    .describe(
+      'Where to begin when no offset is stored: Earliest, Latest (the end of each topic when the operator first sees the pipeline) or a time.',
+    ),
   image: z
     .string()
     .min(1)
@@ -60,7 +74,7 @@ export const logstash = z.strictObject({
   filter: checked((text) => checkBlock('filter', text))
     .optional()
     .describe('The inside of a filter block.'),
-  output: checked((text) => checkBlock('output', text))
+  output: checked((text) => checkBlock('output', text) ?? checkApiKeys(text))
     .optional()
     .describe('The inside of an output block, in place of or beside elasticsearch.'),
   settings: logstashSettings.optional().describe('Entries of logstash.yml, such as pipeline.batch.size.'),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { canal, checkCanal, ownCanalOf, withCanalDefaults } from './canal.js';
 import { capacity } from './capacity.js';
-import { checkDocumentId, elasticsearch } from './elasticsearch.js';
+import { elasticsearch } from './elasticsearch.js';
 import { cel, LIMITS } from './fields.js';
 import { kafka } from './kafka.js';
 import { groupOverride, logstash } from './logstash.js';
@@ -14,6 +14,7 @@ export const API_VERSION = `${API.group}/${API.version}`;
 /** Annotations that users may set on a SyncPipeline. */
 export const SUSPEND_ANNOTATION = 'syncpipeline.dev/suspend';
 export const REPLICAS_ANNOTATION = 'syncpipeline.dev/replicas';
+export const LOSSES_SEEN_ANNOTATION = 'syncpipeline.dev/losses-seen';
 
 const SOURCE = 'give at least one entry under topics, such as {pattern: logs-.*, ordering: None}';
 const SINK = 'give elasticsearch or logstash.output, or the records would be read and dropped';
@@ -47,7 +48,6 @@ export const specSchema = z
   })
   .refine((spec) => spec.topics.length > 0 || ownCanalOf(spec), { path: ['topics'], message: SOURCE })
   .superRefine(checkCanal)
-  .superRefine(checkDocumentId)
   .overwrite(withCanalDefaults)
   .refine(
     (spec) =>

@@ -1,4 +1,3 @@
-import { LIMITS } from './fields.js';
 import { type Field, fieldsOf, openApiOf } from './openapi.js';
 import { API, API_VERSION, REPLICAS_ANNOTATION, specSchema, SUSPEND_ANNOTATION } from './pipeline.js';
 import { statusSchema } from './status.js';
@@ -58,7 +57,7 @@ ${code(API_VERSION)}, kind ${code(API.kind)}, short name \`sp\`, namespaced. [ex
 | duration | \`30s\`, \`5m\`, \`1h30m\`, \`7d\` |
 | size, in bytes | \`512Ki\`, \`10Mi\`, \`"1048576"\` |
 
-The API server refuses a wrong unit, a wrong type, a missing field and \`min\` above \`max\`. What it cannot check, such as a pattern or a filter that does not parse, makes the pipeline \`Stalled\`, and nothing changes until it is corrected. An unknown field is never dropped: on Kubernetes 1.30 and later the chart's admission policy refuses it, and without that policy \`Stalled\` names it. \`syncpipeline plan -f FILE\` finds all of these before you apply. A field with no value (\`capacity:\`) counts as absent. A pipeline reads at most ${LIMITS.topics} topics.`;
+The API server refuses a wrong unit, a wrong type, a missing field and \`min\` above \`max\`. What it cannot check, such as a pattern or a filter that does not parse, makes the pipeline \`Stalled\`, and nothing changes until it is corrected. An unknown field is never dropped: on Kubernetes 1.30 and later the chart's admission policy refuses it, and without that policy \`Stalled\` names it. \`syncpipeline plan -f FILE\` finds all of these before you apply. A field with no value (\`capacity:\`) counts as absent.`;
 
 const ANNOTATIONS = `## Annotations
 

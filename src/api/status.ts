@@ -3,7 +3,7 @@ import { canalStatus } from './canal-status.js';
 import { lifecycleStatus } from './lifecycle.js';
 
 /** Lists in status stop here, so that it stays small with thousands of topics. */
-export const STATUS_CAPS = { groups: 100, topics: 30, pending: 20, findings: 20 };
+export const STATUS_CAPS = { groups: 100, topics: 30, pending: 20, findings: 20, losses: 50 };
 
 const text = (description: string) => z.string().optional().describe(description);
 const whole = (description: string) => z.int().optional().describe(description);
@@ -43,6 +43,18 @@ const bottleneck = z.object({
 });
 export type Bottleneck = z.output<typeof bottleneck>;
 
+const loss = z.object({
+  what: z
+    .enum(['Erased', 'Cut'])
+    .describe('Erased: Kafka removed the records unread. Cut: a refused document was too large to keep whole.'),
+  when: z.string().describe('When it was noticed.'),
+  topic: z.string(),
+  partition: z.int(),
+  offsets: z.object({ first: z.int(), last: z.int() }),
+  count: z.int().describe('Records lost, at most: the markers of transactions have offsets too.'),
+});
+export type Loss = z.output<typeof loss>;
+
 const group = z.object({
   name: z.string(),
   groupId: z.string().describe('Its consumer group in Kafka.'),
@@ -54,6 +66,9 @@ const group = z.object({
   members: whole('Members that Kafka shows.'),
   produceRate: text('Records arriving, as measured.'),
   consumeRate: text('Records committed, as measured.'),
+  indexedRate: text('Documents that Elasticsearch took, as its pods count them.'),
+  rejectedRate: text('Documents that Elasticsearch refused.'),
+  droppedRate: text('Events that logstash.filter dropped.'),
   threadRate: text('What one thread can read, and whether that is assumed, declared or learned.'),
   podRate: text('What one pod can process, likewise.'),
   lag: whole('Unread records, rounded.'),
@@ -69,7 +84,7 @@ export const statusSchema = z.object({
     .array(condition)
     .optional()
     .describe(
-      'Ready, Reconciling and Stalled: whether the spec is in force. Settled: no step is pending. KeepingUp: lag. Conflict: someone else manages a part.',
+      'Ready, Reconciling and Stalled: whether the spec is in force. Settled: no step is pending. KeepingUp: lag. Intact: no loss awaits acknowledgement. Conflict: someone else manages a part.',
     ),
   bottleneck: bottleneck.optional().describe('What limits the pipeline now.'),
   summary: z
@@ -77,7 +92,8 @@ export const statusSchema = z.object({
       groups: z.int(),
       pods: z.string(),
       in: text('Records arriving.'),
-      out: text('Records committed.'),
+      out: text('Records committed; or, while some are rejected or dropped, the rate of each outcome.'),
+      lost: whole('Lost records that nobody has acknowledged.'),
       lag: text('Unread records.'),
     })
     .optional()
@@ -88,6 +104,25 @@ export const statusSchema = z.object({
     .optional()
     .describe('Steps not yet taken, each with what it waits for.'),
   findings: z.array(finding).optional().describe('What needs attention, the gravest first.'),
+  losses: z
+    .array(loss)
+    .optional()
+    .describe(
+      `Up to ${STATUS_CAPS.losses} losses, until the annotation syncpipeline.dev/losses-seen acknowledges them.`,
+    ),
+  acknowledgedLosses: z
+    .array(loss)
+    .optional()
+    .describe('Acknowledged losses that Kafka still shows, and that would otherwise be reported again.'),
+  rejected: z
+    .object({
+      index: z.string().describe('The pattern of the indices that keep them.'),
+      kept: z.int().describe('Documents in those indices.'),
+      failureStore: whole("Documents in the failure stores of the pipeline's data streams."),
+    })
+    .optional()
+    .describe('Documents that Elasticsearch refused, while there are any.'),
+  firstSeenOffsets: text('Until the first start, the end offsets that startFrom: Latest stands for.'),
   canal: canalStatus.optional().describe("Canal's figures."),
   lifecycle: lifecycleStatus.optional().describe('Which indices have the lifecycle policy.'),
   clusterId: text('The Kafka cluster that the offsets belong to.'),

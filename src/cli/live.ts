@@ -7,6 +7,7 @@ import type { Status } from '../api/status.js';
 import { formatDuration } from '../api/units.js';
 import { gravestFirst, type Review, review } from '../core/audit/index.js';
 import { type Finding, finding } from '../core/finding.js';
+import { storedLosses } from '../core/losses.js';
 import { emptyHistory, loadHistory, pastTimes } from '../core/measure/index.js';
 import { keyOf, type Peer } from '../core/neighbours.js';
 import type { KubeObject } from '../core/objects.js';
@@ -116,13 +117,19 @@ export class Cluster {
     await sleep(this.options.sample);
     const { observation, credentials } = await look({
       thorough: true,
+      firstSeenOffsets: stored?.status?.firstSeenOffsets,
       past: pastTimes(emptyHistory(), Date.now(), timing),
     });
     observation.statusClusterId = stored?.status?.clusterId;
     const saved = loadHistory(stored && this.kubernetes && (await readHistory(this.kubernetes.kube, pipeline)));
 
     const snapshot = { pipeline: keyOf(pipeline), ...snapshotOf(first.observation, observation, saved) };
-    const result = review({ pipeline, at, ...replay(pipeline, observation, snapshotSchema.parse(snapshot), saved) });
+    const result = review({
+      pipeline,
+      at,
+      losses: storedLosses(stored?.status),
+      ...replay(pipeline, observation, snapshotSchema.parse(snapshot), saved),
+    });
     const topics = result.plan.topics.map(({ name }) => name);
     const lifecycle = whole
       ? await inspectLifecycle({ pipeline, topics, credentials: credentials.elasticsearch ?? {} })

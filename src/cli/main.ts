@@ -9,6 +9,7 @@ const COMMANDS = new Map<string, () => Promise<(program: Command) => unknown>>([
   ['render', async () => (await import('./render.js')).registerRender],
   ['import', async () => (await import('./import.js')).registerImport],
   ['audit', async () => (await import('./audit.js')).registerAudit],
+  ['rejected', async () => (await import('./rejected.js')).registerRejected],
   ['run', async () => (await import('./run.js')).registerRun],
 ]);
 
@@ -22,7 +23,7 @@ const { version } = JSON.parse(readFileSync(new URL('../../package.json', import
   version: string;
 };
 const program = new Command('syncpipeline')
-  .description('Sizes Kafka topics and Logstash together, and skips no record doing it.')
+  .description('Sizes Kafka topics and Logstash together, and indexes every record once.')
   .version(version)
   .exitOverride();
 

@@ -2,13 +2,16 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { hostAndPort, objectName } from '../api/fields.js';
 import { duration, parseTime } from '../api/units.js';
 
-export interface LiveOptions {
-  /** Milliseconds. */
-  sample: number;
-  bootstrapServer?: string[];
+export interface KubeOptions {
   namespace?: string;
   kubeconfig?: string;
   context?: string;
+}
+
+export interface LiveOptions extends KubeOptions {
+  /** Milliseconds. */
+  sample: number;
+  bootstrapServer?: string[];
 }
 
 export interface SourceOptions extends LiveOptions {
@@ -43,15 +46,21 @@ const namespace = (text: string) => objectName.safeParse(text).data ?? refuse('G
 export const outputOption = (formats: string[]) =>
   new Option('-o, --output <format>', 'what to print').choices(formats).default(formats[0]);
 
-export const withLiveOptions = (command: Command, namespaceHelp: string) =>
+export const withKubeOptions = (command: Command, namespaceHelp: string) =>
   command
-    .addOption(
-      new Option('--sample <duration>', 'how long to measure rates for').argParser(sample).default(30_000, '30s'),
-    )
-    .option('--bootstrap-server <host:port>', 'reach Kafka here instead of at kafka.bootstrapServers', servers)
     .option('-n, --namespace <name>', namespaceHelp, namespace)
     .option('--kubeconfig <file>', "default: KUBECONFIG, ~/.kube/config, then the pod's service account")
     .option('--context <name>', 'the kubeconfig context to use');
+
+export const withLiveOptions = (command: Command, namespaceHelp: string) =>
+  withKubeOptions(
+    command
+      .addOption(
+        new Option('--sample <duration>', 'how long to measure rates for').argParser(sample).default(30_000, '30s'),
+      )
+      .option('--bootstrap-server <host:port>', 'reach Kafka here instead of at kafka.bootstrapServers', servers),
+    namespaceHelp,
+  );
 
 /** The options that say which pipelines to plan, and from what. */
 export const withSourceOptions = (command: Command) =>

@@ -20,8 +20,8 @@ export class Metrics {
   });
   readonly #leader = new Gauge(this.#options('leader', '1 while this process may write.'));
   readonly #queue = new Gauge(this.#options('queue_pipelines', 'Pipelines in or due for a pass.', ['state']));
-  readonly #pipelines = PIPELINE_GAUGES.map(({ name, help, labels, samples }) => ({
-    gauge: new Gauge(this.#options(name, help, ['namespace', 'pipeline', ...labels])),
+  readonly #pipelines = PIPELINE_GAUGES.map(({ name, help, labels, counter, samples }) => ({
+    gauge: new (counter ? Counter : Gauge)(this.#options(name, help, ['namespace', 'pipeline', ...labels])),
     samples,
   }));
   #scrape?: Promise<string>;
@@ -57,7 +57,10 @@ export class Metrics {
     for (const { namespace, name: pipeline, status } of statuses) {
       for (const { gauge, samples } of this.#pipelines) {
         for (const [labels, value] of samples(status)) {
-          if (value !== undefined) gauge.set({ namespace, pipeline, ...labels }, value);
+          if (value === undefined) continue;
+          const series = { namespace, pipeline, ...labels };
+          if (gauge instanceof Gauge) gauge.set(series, value);
+          else gauge.inc(series, value);
         }
       }
     }

@@ -1,22 +1,29 @@
 import type { Logger } from 'pino';
 import type { Pipeline } from '../api/pipeline.js';
+import type { Status } from '../api/status.js';
 import type { CanalState } from '../core/canal/state.js';
 import { decide, type Decision } from '../core/decide.js';
+import { type Losses, storedLosses } from '../core/losses.js';
 import { type History, pastTimes } from '../core/measure/index.js';
 import { keyOf } from '../core/neighbours.js';
+import { rejectedFindings } from '../core/rejected.js';
 import { derivedSecretName } from '../core/render/kafka-security.js';
 import { childMetadata } from '../core/render/meta.js';
 import type { Moment, Progress } from '../core/status/conditions.js';
 import { blindStatus, statusOf } from '../core/status/index.js';
 import { heldBy } from '../core/status/progress.js';
 import type { Change } from '../core/step.js';
+import { firstSeenOffsets } from '../core/steps/first-start.js';
 import type { Timing } from '../core/timing.js';
 import { act } from '../io/act.js';
 import { RowIndices } from '../io/canal/row-indices.js';
+import { Client } from '../io/elasticsearch/client.js';
 import { LifecycleKeeper } from '../io/elasticsearch/index.js';
+import { countRejected } from '../io/elasticsearch/rejected.js';
 import type { Kube } from '../io/kube/index.js';
 import type { Lookups } from '../io/lookups.js';
 import { observe, type Observed, type Sources } from '../io/observe.js';
+import { Rounds } from '../io/rounds.js';
 import type { Entry } from './directory.js';
 import { failureOf, isConflict } from './failures.js';
 import { Reporter } from './reporter.js';
@@ -37,14 +44,19 @@ export type Pace = 'now' | 'soon' | 'settled';
 
 /** Passes that write are followed at once by another, which reports. More than these in a row would be a fight. */
 const QUICK_PASSES = 4;
+const COUNT_REJECTED_EVERY = 60_000;
 
 /** The passes of one SyncPipeline, and what is kept between them. Losing all of it loses no record. */
 export class Passes {
   readonly reporter: Reporter;
   readonly #saved: SavedHistory;
-  #kept?: { history: History; memory?: Decision['memory'] };
+  #kept?: { history: History; memory?: Decision['memory']; losses: Losses };
   readonly #rowIndices: RowIndices;
   readonly #lifecycle: LifecycleKeeper;
+  readonly #countRounds: Rounds;
+  /** The last count of refused documents, unless that failed. */
+  #rejected?: Status['rejected'];
+  #firstSeenOffsets?: string;
   #canal?: CanalState;
   #quickPasses = 0;
 
@@ -56,6 +68,7 @@ export class Passes {
     this.#saved = new SavedHistory(tools);
     this.#rowIndices = new RowIndices(tools.timing);
     this.#lifecycle = new LifecycleKeeper(tools.timing);
+    this.#countRounds = new Rounds(tools.timing.scaled(COUNT_REJECTED_EVERY));
   }
 
   /** Observes, decides, acts and reports. A failure shows in status, and is then thrown for the queue's backoff. */
@@ -105,21 +118,32 @@ export class Passes {
     const readOnly = heldBy(pipeline) !== undefined;
     const lifecycle = this.#lifecycle.update({ ...input, pipeline, readOnly, stored: entry.status?.lifecycle });
     const rows = this.#rowIndices.tend({ ...input, spec: pipeline.spec });
-    return { lifecycle, moreFindings: [...rows, ...lifecycle.findings] };
+    const es = pipeline.spec.elasticsearch;
+    if (es)
+      this.#countRounds.startIfDue(async () => {
+        const client = new Client(es, credentials.elasticsearch ?? {});
+        this.#rejected = await countRejected(client, pipeline, input.topics).catch(() => undefined);
+      });
+    const count = es && (this.#rejected ?? entry.status?.rejected);
+    const rejected = count && (count.kept > 0 || count.failureStore) ? count : undefined;
+    const moreFindings = [...rows, ...lifecycle.findings, ...rejectedFindings(pipeline, observation, count)];
+    return { lifecycle, rejected, moreFindings };
   }
 
   /** From the caches; but a write that cannot be undone, or that moves a topic, is decided again without them. */
   async #decide(entry: Entry, pipeline: Pipeline): Promise<Observed & { decision: Decision }> {
     const { sources, timing } = this.tools;
-    const kept = (this.#kept ??= { history: await this.#saved.load(pipeline) });
+    const kept = (this.#kept ??= { history: await this.#saved.load(pipeline), losses: storedLosses(entry.status) });
     const look = async (plannedGroups?: string[]) => {
       const observed = await observe(sources, pipeline, {
         thorough: plannedGroups !== undefined,
         readOnly: heldBy(pipeline) !== undefined,
         past: pastTimes(kept.history, Date.now(), timing),
         plannedGroups,
+        firstSeenOffsets: this.#firstSeenOffsets ?? entry.status?.firstSeenOffsets,
         canal: { before: this.#canal, reportedPosition: entry.status?.canal?.position },
       });
+      this.#firstSeenOffsets = firstSeenOffsets(observed.observation);
       this.#canal = observed.observation.canal;
       observed.observation.statusClusterId = entry.status?.clusterId;
       return { ...observed, decision: decide({ ...kept, pipeline, observation: observed.observation, timing }) };
@@ -133,7 +157,8 @@ export class Passes {
       for (const { name } of seen.decision.plan.groups) checked.add(name);
       seen = await look([...checked]);
     }
-    this.#kept = { history: seen.decision.history, memory: seen.decision.memory };
+    const { history, memory, losses } = seen.decision;
+    this.#kept = { history, memory, losses };
     return seen;
   }
 

@@ -10,6 +10,8 @@ export interface PipelineGauge {
   help: string;
   /** Beside `namespace` and `pipeline`. */
   labels: string[];
+  /** It only rises, or starts again from zero. */
+  counter?: true;
   samples(status: Status): Sample[];
 }
 
@@ -58,11 +60,30 @@ export const PIPELINE_GAUGES: PipelineGauge[] = [
     labels: [],
     samples: ({ pending = [] }) => [[{}, pending.length]],
   },
+  {
+    name: 'lost_records_total',
+    help: 'Records lost since the last acknowledgement.',
+    labels: [],
+    counter: true,
+    samples: ({ summary }) => [[{}, summary?.lost]],
+  },
+  {
+    name: 'rejected_documents',
+    help: 'Refused documents that are kept, while there are any.',
+    labels: ['store'],
+    samples: ({ rejected }) => [
+      [{ store: 'rejected_index' }, rejected?.kept],
+      [{ store: 'failure_store' }, rejected?.failureStore],
+    ],
+  },
   ofGroup('lag_records', 'Unread records.', (group) => group.lag),
   ofGroup('lag_seconds', 'The age of the oldest unread record.', (group) => group.lagSeconds),
   ofGroup('drain_seconds', 'Time until the lag is gone, while it falls.', (group) => group.drainSeconds),
   ofGroup('produced_per_second', 'Records arriving.', (group) => perSecond(group.produceRate)),
   ofGroup('consumed_per_second', 'Records committed.', (group) => perSecond(group.consumeRate)),
+  ofGroup('indexed_per_second', 'Documents that Elasticsearch took.', (group) => perSecond(group.indexedRate)),
+  ofGroup('rejected_per_second', 'Documents that Elasticsearch refused.', (group) => perSecond(group.rejectedRate)),
+  ofGroup('dropped_per_second', 'Events that the filter dropped.', (group) => perSecond(group.droppedRate)),
   ofGroup('partitions', 'Partitions of the widest topic.', (group) => group.partitions),
   ofGroup('replicas', 'Logstash pods planned.', (group) => group.replicas),
   ofGroup('threads_per_pod', 'consumer_threads planned.', (group) => group.threadsPerPod),

@@ -2,6 +2,8 @@ import type { Pipeline } from '../api/pipeline.js';
 import { diagnoseSource } from './canal/source.js';
 import { diagnose, type DiagnosisMemory } from './diagnose/index.js';
 import type { Diagnosis } from './diagnose/types.js';
+import { guaranteeFindings } from './logstash/guarantees.js';
+import { type Losses, type LossReport, storedLosses, trackLosses } from './losses.js';
 import { type History, measure, type Measured } from './measure/index.js';
 import type { Observation } from './observation.js';
 import { plan, type Plan } from './plan/index.js';
@@ -13,9 +15,10 @@ export interface DecideInput {
   pipeline: Pipeline;
   observation: Observation;
   timing: Timing;
-  /** These two are what the previous decision returned. Safety rests on neither. */
+  /** These are what the previous decision returned. Safety rests on none of them. */
   history: History;
   memory?: DiagnosisMemory;
+  losses?: Losses;
   /** Plan for this moment instead of the observation's. */
   at?: number;
 }
@@ -23,6 +26,7 @@ export interface DecideInput {
 export interface Decision {
   history: History;
   memory: DiagnosisMemory;
+  losses: LossReport;
   measured: Measured;
   diagnosis: Omit<Diagnosis, 'memory'>;
   plan: Plan;
@@ -37,9 +41,10 @@ export function decide({ pipeline, observation, timing, at, ...earlier }: Decide
   const source = fault && { stage: 'Source' as const, reason: fault.code, message: fault.message };
   const { memory, ...diagnosis } = diagnose({ ...given, measured, memory: earlier.memory, source });
   if (fault) diagnosis.findings.push(fault);
+  const losses = trackLosses(pipeline, observation, earlier.losses ?? storedLosses(undefined));
+  diagnosis.findings.push(...losses.findings, ...guaranteeFindings(pipeline.spec, observation));
   const planned = plan({ ...given, measured, sinks: diagnosis.sink, at });
   const ratesKnown = [...measured.topics.values()].every(({ meanRate }) => meanRate !== undefined);
-  const failingSinks = new Set([...diagnosis.sink].flatMap(([group, sink]) => (sink === 'failing' ? group : [])));
-  const next = steps({ ...given, plan: planned, ratesKnown, failingSinks });
-  return { history, memory, measured, diagnosis, plan: planned, steps: next };
+  const next = steps({ ...given, plan: planned, ratesKnown, unsafeToStop: diagnosis.unsafeToStop });
+  return { history, memory, losses, measured, diagnosis, plan: planned, steps: next };
 }

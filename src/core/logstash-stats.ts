@@ -15,7 +15,7 @@ export interface Stats {
   blockedThreads: number;
   /** Events taken from Kafka. */
   taken: number;
-  /** Events taken from Kafka and not yet sent on, which a kill would lose. */
+  /** Events taken from Kafka and not yet sent on. */
   inMemory: number;
   cpuMillis: number;
   /** The share of the CPUs that it may use, 0 to 1. */
@@ -25,10 +25,24 @@ export interface Stats {
   sent: number;
   /** Requests and documents that Elasticsearch refused for now, and that Logstash tries again. */
   retried: number;
-  /** Documents that Elasticsearch refused for good. */
+  /** Documents that Elasticsearch refused for good, and that were not kept. */
   dropped: number;
-  /** Version conflicts, and events dropped for an index name that is not resolved, in our plain elasticsearch output. */
-  givenUp: number;
+  /** Only our input counts these. */
+  outcomes?: Outcomes;
+  /**
+   * Why an elasticsearch output of our pod cannot write at present: `unreachable`, an HTTP status or the type of an
+   * error. It starts with `rejected:` where only the rejected index is affected.
+   */
+  outputFault?: string;
+}
+
+/** What became of the events. */
+export interface Outcomes {
+  /** Absent without an elasticsearch output. */
+  indexed?: number;
+  rejected: number;
+  /** By the user's filter. */
+  dropped: number;
 }
 
 /**

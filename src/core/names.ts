@@ -61,8 +61,11 @@ export const RECORDS = {
   pausedFrom: 'syncpipeline.dev/paused-from',
   maxMessageSize: 'syncpipeline.dev/max-message-size',
   clusterId: 'syncpipeline.dev/cluster-id',
-  inputs: 'syncpipeline.dev/inputs',
+  commits: 'syncpipeline.dev/commits',
   template: 'syncpipeline.dev/template',
   secrets: 'syncpipeline.dev/secrets',
   digest: 'syncpipeline.dev/digest',
 };
+
+/** Under `RECORDS.commits`, on pods that have our input. */
+export const COMMITS_INDEXED = 'indexed';

@@ -40,6 +40,8 @@ export interface Observation {
   canal?: CanalState;
   /** The Kafka cluster that the pipeline's status names, as a user's own Deployment records none. */
   statusClusterId?: string;
+  /** Until the first start: the end offsets when the operator first saw the pipeline, as `firstSeenOffsets` gives them. */
+  firstSeenOffsets?: string;
   /** Named topics that do not exist yet but that a Strimzi KafkaTopic declares, with its namespace/name. */
   declaredElsewhere?: Map<string, string>;
 }
@@ -79,6 +81,14 @@ export interface GroupState {
   members: Member[];
   /** By topic, then partition. */
   commits: Map<string, (bigint | undefined)[]>;
+  /** The metadata of those commits that have any. Our input notes losses there. */
+  notes?: CommitNote[];
+}
+
+export interface CommitNote {
+  topic: string;
+  partition: number;
+  text: string;
 }
 
 export interface Member {
@@ -116,8 +126,6 @@ export interface Workload extends Listing {
   maxMessageSize?: number;
   /** The Kafka cluster that it was written for. */
   clusterId?: string;
-  /** A digest of the spec and Secrets behind its pod template: it tells a user's edit from a change of ours. */
-  inputs?: string;
   /** A digest of its pod template: another one means a rollout. */
   template?: string;
   generation?: number;
@@ -133,8 +141,8 @@ export interface ConsumerPod extends Listing {
   threads: number;
   ready: boolean;
   terminating: boolean;
-  /** It has not got past the init container that waits for Elasticsearch. */
-  waitingForSink: boolean;
+  /** It has our input, and so loses nothing when it is stopped. Other pods commit what they have only queued. */
+  commitsIndexed: boolean;
   /** Why it does not run, such as CrashLoopBackOff. */
   failure?: string;
   createdAt?: number;
@@ -175,6 +183,8 @@ export interface ConfigCheck {
   result: 'Running' | 'Passed' | 'Failed';
   /** Why it does not start, such as ImagePullBackOff. */
   failure?: string;
+  /** Why our input refused to start. */
+  message?: string;
 }
 
 export interface Denial {

@@ -5,7 +5,7 @@ import { groupIdOf } from '../core/names.js';
 import { neighboursOf, type Peer } from '../core/neighbours.js';
 import type { Kind } from '../core/objects.js';
 import type { Observation } from '../core/observation.js';
-import { isFirstStart } from '../core/steps/first-start.js';
+import { isFirstStart, latestOffsets } from '../core/steps/first-start.js';
 import { matcherOf } from '../core/topics.js';
 import { addCanal, type CanalOptions, readCanal } from './canal/index.js';
 import { addTargets, CHILD_KINDS, listChildren, READER_KINDS } from './children.js';
@@ -38,6 +38,8 @@ export interface ObserveOptions {
   plannedGroups?: string[];
   /** Pod addresses cannot be reached from outside the cluster. */
   podStats?: boolean;
+  /** `status.firstSeenOffsets`. */
+  firstSeenOffsets?: string;
   canal?: Omit<CanalOptions, 'podStats'>;
 }
 
@@ -76,7 +78,7 @@ export async function observe(sources: Sources, pipeline: Pipeline, options: Obs
       now: Date.now,
     }),
     ...children.pods.map(async (pod) => {
-      if (podStats && pod.ip && !pod.waitingForSink) pod.stats = await readStats(pod.ip);
+      if (podStats && pod.ip) pod.stats = await readStats(pod.ip);
     }),
   ]);
 
@@ -90,6 +92,7 @@ export async function observe(sources: Sources, pipeline: Pipeline, options: Obs
     neighbours: neighboursOf({ pipeline, clusterId: state.clusterId }, names, sources.peers?.(pipeline) ?? []),
     declaredElsewhere: new Map(declared.map((name) => [name, managed?.get(name) ?? ''])),
     secretsVersion: credentials.logstashVersion,
+    firstSeenOffsets: options.firstSeenOffsets,
   };
   if (canal) await addCanal(kafka, pipeline, observation, { ...canal, secretsVersion: credentials.canalVersion });
   if (thorough && isFirstStart(observation)) await addStartOffsets(kafka, pipeline, observation);
@@ -114,11 +117,11 @@ async function readChildren({ kubernetes }: Sources, pipeline: Pipeline, thoroug
   return children;
 }
 
-async function addStartOffsets(kafka: KafkaConnection, { spec, metadata }: Pipeline, observation: Observation) {
+async function addStartOffsets(kafka: KafkaConnection, { spec }: Pipeline, observation: Observation) {
   const { startFrom = '' } = spec.logstash;
-  const created = metadata.creationTimestamp ? Date.parse(metadata.creationTimestamp) : observation.now;
-  const time = startFrom === 'Latest' ? created : parseTime(startFrom);
-  if (time === undefined) return;
-  const offsets = await kafka.offsetsAt([...observation.topics.keys()], time);
+  const time = parseTime(startFrom);
+  if (time === undefined && startFrom !== 'Latest') return;
+  const offsets =
+    time === undefined ? latestOffsets(observation) : await kafka.offsetsAt([...observation.topics.keys()], time);
   for (const topic of observation.topics.values()) topic.startOffsets = offsets.get(topic.name);
 }

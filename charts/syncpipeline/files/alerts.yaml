@@ -38,8 +38,16 @@ groups:
           summary: Canal of {{ $labels.namespace }}/{{ $labels.pipeline }} is {{ $value | humanizeDuration }} behind MySQL.
           description: *describe
 
+      # It lasts until someone acknowledges the loss.
+      - alert: SyncPipelineRecordsLost
+        expr: max by (namespace, pipeline) (syncpipeline_lost_records_total) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $labels.namespace }}/{{ $labels.pipeline }} has lost up to {{ $value | humanize }} records.'
+          description: *describe
+
       - alert: SyncPipelineError
-        expr: max by (namespace, pipeline, code) (syncpipeline_finding{severity="error"})
+        expr: max by (namespace, pipeline, code) (syncpipeline_finding{severity="error", code!="RecordsLost"})
         for: 2m
         labels: { severity: critical }
         annotations:

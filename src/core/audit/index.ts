@@ -3,6 +3,7 @@ import { formatSize } from '../../api/units.js';
 import { decide, type Decision } from '../decide.js';
 import { spreadOf, spreadText } from '../diagnose/spread.js';
 import { type Finding, finding, plural } from '../finding.js';
+import type { Losses } from '../losses.js';
 import type { History } from '../measure/index.js';
 import { peaksAhead } from '../measure/peaks.js';
 import type { Observation } from '../observation.js';
@@ -16,6 +17,8 @@ export interface ReviewInputs {
   pipeline: Pipeline;
   observation: Observation;
   history: History;
+  /** Those in the pipeline's status. */
+  losses?: Losses;
   /** The moment to plan for, where that is not the observation's. */
   at?: number;
 }

@@ -31,15 +31,15 @@ const unreadOf = (observation: Observation, topics: TopicState[]) =>
   topics.reduce((sum, topic) => sum + recordsFrom(topic, furthestOf(observation, topic)), 0);
 
 /**
- * A commit says that a record was taken in, not that it was indexed, and a pod that also reads logs is never empty.
- * So each pod is marked with its count of events, from the pass after the one that saw the last commit.
+ * Without our input, a commit says only that a record was taken in, and a pod that also reads logs is never empty.
+ * So each such pod is marked with its count of events, from the pass after the one that saw the last commit.
  */
 export function nextMarks(spec: Spec, observation: Observation, state: CanalState, before: CanalState['marks']) {
   const topics = grownTopics(spec, observation, state.claim?.record.partitions);
   if (topics.length === 0 || !isStopped(state) || unreadOf(observation, topics) > 0) return undefined;
   const marks = new Map(before);
-  for (const { stats } of before ? observation.pods : [])
-    if (stats && !marks.has(stats.run)) marks.set(stats.run, stats.taken);
+  for (const { stats, commitsIndexed } of before ? observation.pods : [])
+    if (stats && !commitsIndexed && !marks.has(stats.run)) marks.set(stats.run, stats.taken);
   return marks;
 }
 
@@ -67,7 +67,7 @@ export function obstacleTo(observation: Observation, state: CanalState, topics: 
     if (behind > 0) return { waitingFor: `group ${groupId} to read ${records(behind)}` };
   }
 
-  const pods = observation.pods.filter(lists(topics)).filter(({ waitingForSink }) => !waitingForSink);
+  const pods = observation.pods.filter(lists(topics)).filter(({ commitsIndexed }) => !commitsIndexed);
   const holding = pods.filter(
     ({ stats }) => !stats || stats.taken - stats.inMemory < (state.marks?.get(stats.run) ?? Infinity),
   );

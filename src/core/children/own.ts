@@ -58,7 +58,6 @@ function seeDeployment(deployment: LiveDeployment): Seen {
     pausedFrom: deployment.spec.replicas === 0 ? optionalNumber(records[RECORDS.pausedFrom]) : undefined,
     maxMessageSize: optionalNumber(template.metadata?.annotations?.[RECORDS.maxMessageSize]),
     clusterId: records[RECORDS.clusterId],
-    inputs: records[RECORDS.inputs],
     template: records[RECORDS.template],
   };
   return { child: childOf(deployment), workload, configMaps: configMapsOf(template.spec) };
@@ -69,7 +68,12 @@ function seeCheck(pod: LivePod): Seen {
   // The container's own end counts, since an injected sidecar keeps the pod running.
   const passed = ended ? ended.exitCode === 0 : pod.status?.phase === 'Succeeded';
   const result = passed ? 'Passed' : ended || pod.status?.phase === 'Failed' ? 'Failed' : 'Running';
-  const configCheck = { name: pod.metadata.name, result, failure: podFailure(pod) } satisfies ConfigCheck;
+  const configCheck = {
+    name: pod.metadata.name,
+    result,
+    failure: podFailure(pod),
+    message: ended?.message?.slice(0, 500),
+  } satisfies ConfigCheck;
   return { child: childOf(pod), configCheck, configMaps: configMapsOf(pod.spec) };
 }
 

@@ -1,5 +1,5 @@
+import { COMMITS_INDEXED, RECORDS } from '../names.js';
 import type { ConsumerPod, Listing, Workload } from '../observation.js';
-import { SINK_WAITER } from '../render/pod.js';
 import type { LiveDeployment, LivePod, LiveReplicaSet } from './types.js';
 
 /** What a pod template says that its pods read. */
@@ -60,7 +60,6 @@ export function podFailure({ status = {} }: LivePod): string | undefined {
 export function podState(pod: LivePod, reading: Reading): ConsumerPod | undefined {
   const { metadata, status = {} } = pod;
   if (status.phase === 'Succeeded' || status.phase === 'Failed') return undefined;
-  const waiter = status.initContainerStatuses?.find(({ name }) => name === SINK_WAITER);
   return {
     ...reading,
     name: metadata.name,
@@ -69,7 +68,7 @@ export function podState(pod: LivePod, reading: Reading): ConsumerPod | undefine
     createdAt: metadata.creationTimestamp ? Date.parse(metadata.creationTimestamp) : undefined,
     ready: status.conditions?.some(({ type, status: value }) => type === 'Ready' && value === 'True') ?? false,
     terminating: metadata.deletionTimestamp !== undefined,
-    waitingForSink: waiter !== undefined && !waiter.state?.waiting && waiter.state?.terminated?.exitCode !== 0,
+    commitsIndexed: metadata.annotations?.[RECORDS.commits] === COMMITS_INDEXED,
     failure: podFailure(pod),
   };
 }

@@ -45,7 +45,7 @@ export interface LiveDeployment extends KubeObject {
 
 interface ContainerStatus {
   name: string;
-  state?: { waiting?: { reason?: string }; terminated?: { exitCode: number } };
+  state?: { waiting?: { reason?: string }; terminated?: { exitCode: number; message?: string } };
   lastState?: { terminated?: { exitCode: number } };
 }
 

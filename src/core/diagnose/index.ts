@@ -1,17 +1,27 @@
 import type { Bottleneck } from '../../api/status.js';
 import { formatDuration } from '../../api/units.js';
 import { finding, listOf } from '../finding.js';
+import { rejectedPatternOf } from '../lifecycle/index-names.js';
 import { matcherOf } from '../topics.js';
 import { logstashBusy, skew, threadsSaturated } from './capacity.js';
 import { membersChurn, membersIdle, membersMissing, stuckPartition } from './members.js';
 import { retentionFindings } from './retention.js';
-import { droppedDocuments, sinkFails, sinkIsSlow, sinkOf, sinkUnreachable } from './sink.js';
+import {
+  accessFindings,
+  droppedDocuments,
+  isUnsafeToStop,
+  outcomesOf,
+  sinkFails,
+  sinkIsSlow,
+  sinkOf,
+  sinkUnreachable,
+} from './sink.js';
 import type { Check, DiagnoseInputs, Diagnosis, GroupView } from './types.js';
 import { age, behindText, viewsOf } from './views.js';
 
 export type { DiagnoseInputs, Diagnosis, DiagnosisMemory } from './types.js';
 
-/** The sink goes first: when it blocks, commits freeze and in time the members leave. */
+/** The sink goes first: when it blocks, commits freeze. */
 const SINK: Check[] = [sinkFails, sinkUnreachable, sinkIsSlow];
 const CONSUMERS: Check[] = [
   stuckPartition,
@@ -40,11 +50,16 @@ export function diagnose(inputs: DiagnoseInputs): Diagnosis {
     bottleneck: first(SINK) ?? inputs.source ?? first(CONSUMERS) ?? silence ?? unexplained(groups, keepingUp),
     findings: [
       ...retentionFindings(groups, inputs),
+      ...accessFindings(groups, rejectedPatternOf(inputs.pipeline)),
       ...droppedDocuments(groups, inputs.pipeline.metadata.namespace),
       ...(silence ? [finding('TopicSilent', 'warning', silence.message)] : []),
     ],
     keepingUp,
     sink: new Map(groups.flatMap((group) => (sinkOf(group) ? [[group.name, sinkOf(group)!] as const] : []))),
+    unsafeToStop: new Set(groups.filter(isUnsafeToStop).map(({ name }) => name)),
+    outcomes: new Map(
+      groups.flatMap((group) => (outcomesOf(group) ? [[group.name, outcomesOf(group)!] as const] : [])),
+    ),
     memory,
   };
 }

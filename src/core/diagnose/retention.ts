@@ -40,11 +40,10 @@ function bySize(topic: TopicState, figures: PartitionFigures, partition: number)
   return { topic: topic.name, within: ((stored - lag) / (produceRate - consumeRate)) * 1000, text };
 }
 
-/** Backlogs that retention will erase before they are read, and those that it has. */
+/** Backlogs that retention will erase before they are read. */
 export function retentionFindings(groups: GroupView[], { observation, timing }: DiagnoseInputs): Finding[] {
   const risks: Risk[] = [];
-  const erased = new Map<string, number>();
-  for (const { late, settings, state, figures } of groups) {
+  for (const { late, settings } of groups) {
     for (const partition of late) {
       const topic = observation.topics.get(partition.topic)!;
       if (topic.config['cleanup.policy']?.includes('delete') === false) continue;
@@ -52,11 +51,6 @@ export function retentionFindings(groups: GroupView[], { observation, timing }: 
         byTime(topic, partition, timing.scaled(settings.maxLag)) ?? bySize(topic, partition, partition.index);
       if (risk) risks.push(risk);
     }
-    for (const name of figures.topics)
-      state?.commits.get(name)?.forEach((commit, partition) => {
-        const start = observation.topics.get(name)?.start[partition] ?? 0n;
-        if (commit !== undefined && commit < start) erased.set(name, (erased.get(name) ?? 0) + Number(start - commit));
-      });
   }
 
   const findings: Finding[] = [];
@@ -67,11 +61,6 @@ export function retentionFindings(groups: GroupView[], { observation, timing }: 
     findings.push(
       finding('BacklogOutlivesRetention', 'error', message + (others.length > 0 ? ` Likewise ${listOf(others)}.` : '')),
     );
-  }
-  if (erased.size > 0) {
-    const counts = [...erased].map(([topic, count]) => `${formatCount(count)} of ${topic}`);
-    const message = `Kafka has erased records beyond the last commit: ${listOf(counts)}. Send them again from their source, and raise the topic's retention.`;
-    findings.push(finding('UnreadRecordsErased', 'error', message));
   }
   return findings;
 }

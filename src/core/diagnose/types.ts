@@ -1,7 +1,7 @@
 import type { Pipeline } from '../../api/pipeline.js';
 import type { Bottleneck, Condition } from '../../api/status.js';
 import type { Finding } from '../finding.js';
-import type { Load, Stats } from '../logstash-stats.js';
+import type { Load, Outcomes, Stats } from '../logstash-stats.js';
 import type { GroupFigures, Measured, PartitionFigures } from '../measure/types.js';
 import type { ConsumerPod, GroupState, Observation, Workload } from '../observation.js';
 import type { GroupSettings } from '../plan/settings.js';
@@ -22,8 +22,12 @@ export interface Diagnosis {
   bottleneck: Bottleneck;
   findings: Finding[];
   keepingUp: Pick<Condition, 'status' | 'reason' | 'message'>;
-  /** By group name, where the sink limits it. More pods would not help, and while `failing`, stopping one is lossy. */
+  /** By group name, where the sink limits it. More pods would not help. */
   sink: Map<string, 'slow' | 'failing'>;
+  /** Groups with a pod that would lose its queue if it were stopped now. */
+  unsafeToStop: Set<string>;
+  /** By group name, events a second, where every running pod has told them. */
+  outcomes: Map<string, Outcomes>;
   /** For the next pass. */
   memory: DiagnosisMemory;
 }
@@ -48,6 +52,8 @@ export interface PodTrack {
 export interface PodView extends ConsumerPod {
   load?: Load;
   cores?: number;
+  /** Events a second. */
+  outcomes?: Outcomes;
   /** Documents dropped since it started, if any was lately; else 0. */
   dropped: number;
 }

@@ -1,5 +1,5 @@
 import { formatCount, formatDuration, formatRate } from '../../api/units.js';
-import { coresOf, loadOf, type Stats } from '../logstash-stats.js';
+import { coresOf, loadOf, type Outcomes, type Stats } from '../logstash-stats.js';
 import type { Figures, Measured } from '../measure/types.js';
 import type { ConsumerPod } from '../observation.js';
 import { settingsOf } from '../plan/settings.js';
@@ -30,14 +30,20 @@ export function behindText({ lag = 0, lagSeconds, produceRate, consumeRate }: Fi
   return `${age(lagSeconds)} behind (${parts.filter(Boolean).join(', ')})`;
 }
 
-/** Where we choose the document ids, a replay is meant to conflict, and that cannot be told from a drop. */
-const lostBy = (stats: Stats | undefined, { pipeline }: DiagnoseInputs) =>
-  stats ? stats.dropped + (pipeline.spec.elasticsearch?.documentId === 'Auto' ? stats.givenUp : 0) : 0;
+function outcomeRates({ at: from, outcomes: before }: Stats, { at, outcomes }: Stats): Outcomes | undefined {
+  if (!before || !outcomes) return undefined;
+  const rate = (key: keyof Outcomes) => (((outcomes[key] ?? 0) - (before[key] ?? 0)) * 1000) / (at - from);
+  return {
+    indexed: outcomes.indexed === undefined ? undefined : rate('indexed'),
+    rejected: rate('rejected'),
+    dropped: rate('dropped'),
+  };
+}
 
 function advanced(track: PodTrack | undefined, stats: Stats, inputs: DiagnoseInputs): PodTrack {
   const { timing, observation } = inputs;
   const same = track?.newer.run === stats.run ? track : undefined;
-  const droppedAt = lostBy(stats, inputs) > lostBy(same?.newer, inputs) ? observation.now : same?.droppedAt;
+  const droppedAt = stats.dropped > (same?.newer.dropped ?? 0) ? observation.now : same?.droppedAt;
   if (same && stats.at - same.newer.at < timing.scaled(APART)) return { ...same, droppedAt };
   return { older: same?.newer, newer: stats, failedAt: same?.failedAt, droppedAt };
 }
@@ -56,7 +62,8 @@ function podView(pod: ConsumerPod, memory: DiagnosisMemory, inputs: DiagnoseInpu
     ...pod,
     load: stillFailing ? 'failing' : load,
     cores: load && coresOf(track.older!, pod.stats!),
-    dropped: within(track.droppedAt, DROPS_SHOWN) ? lostBy(pod.stats ?? track.newer, inputs) : 0,
+    outcomes: load && outcomeRates(track.older!, pod.stats!),
+    dropped: within(track.droppedAt, DROPS_SHOWN) ? (pod.stats ?? track.newer).dropped : 0,
   };
 }
 

@@ -10,7 +10,7 @@ const REMOVED = /^(pipeline\.(output\.workers|java_execution)|http\.(host|port|e
 /** Settings that say where the pipeline is, and so have done their work. */
 const LOCATING = /^(pipeline\.id|path\.config|config\.string)$/;
 
-/** Above this, a killed pod loses more than a second or so of one thread's work. */
+/** Above this, the events in memory strain the default heap. */
 const MANY_EVENTS = 20_000;
 const DEFAULT_BATCH = 125;
 
@@ -87,7 +87,7 @@ function reviewBatch(settings: Map<string, Setting>, { report }: Context): void 
   if (!(held > MANY_EVENTS)) return;
   const message =
     `${workers ? '' : 'With 4 cores, '}${count} workers with batches of ${size} hold up to ${held.toLocaleString('en')} ` +
-    'events in memory, which a killed pod loses and which strain a 1g heap: lower pipeline.batch.size in logstash.settings.';
+    'events in memory, which strain a 1g heap: lower pipeline.batch.size in logstash.settings.';
   report.add((batch ?? workers)!.place, finding('LargeBatches', 'warning', message));
 }
 

@@ -1,4 +1,7 @@
 import type { ElasticsearchSpec } from '../../api/elasticsearch.js';
+import type { Pipeline } from '../../api/pipeline.js';
+import { labelValue } from '../names.js';
+import { overlap } from './globs.js';
 
 export const TOPIC_PLACEHOLDER = '%{[@metadata][kafka][topic]}';
 const DEFAULT_INDEX = `${TOPIC_PLACEHOLDER}-%{+YYYY-MM-dd}`;
@@ -22,10 +25,29 @@ export function topicInIndex(es: ElasticsearchSpec, topic: string): string {
 }
 
 /** A pattern that every index of this topic matches, and others may too. */
-export const roughPatternOf = (es: ElasticsearchSpec, topic: string) =>
+const roughPatternOf = (es: ElasticsearchSpec, topic: string) =>
   indexFormatOf(es)
     .replaceAll(TOPIC_PLACEHOLDER, topicInIndex(es, topic))
     .replace(RegExp(PLACEHOLDER, 'g'), (text) => dateFormatOf(text)?.replace(/[a-zA-Z]+/g, '*') ?? '*');
+
+/** Elasticsearch's own templates make data streams of these names. */
+const STREAM_PATTERNS = ['logs-*-*', 'metrics-*-*', 'synthetics-*-*', 'traces-*-*'];
+
+/** Patterns for those of these topics' indices that may be data streams. */
+export function streamPatternsOf(es: ElasticsearchSpec, topics: string[]): string[] {
+  if (es.dataStream) return [es.dataStream];
+  const patterns = new Set(topics.map((topic) => roughPatternOf(es, topic)));
+  return [...patterns].filter((pattern) => STREAM_PATTERNS.some((known) => overlap(known, pattern)));
+}
+
+/** Where refused documents are kept, unless they are dropped. No Kubernetes name holds the `_` that ends the pipeline's. */
+export function rejectedFormatOf({ metadata, spec }: Pipeline): string | undefined {
+  const { index, drop } = spec.elasticsearch?.rejected ?? {};
+  if (drop) return undefined;
+  return index ?? `syncpipeline-rejected-${metadata.namespace}.${labelValue(metadata.name)}_%{+YYYY-MM-dd}`;
+}
+
+export const rejectedPatternOf = (pipeline: Pipeline) => rejectedFormatOf(pipeline)?.replace(PLACEHOLDER, '*');
 
 /** The indices that a pipeline writes. */
 export interface IndexNames {

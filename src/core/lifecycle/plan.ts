@@ -5,7 +5,7 @@ import { formatDuration } from '../../api/units.js';
 import { type Finding, finding } from '../finding.js';
 import { clientIdOf } from '../names.js';
 import { matcherOf } from '../topics.js';
-import { indexNamesOf } from './index-names.js';
+import { type IndexNames, indexNamesOf, rejectedFormatOf } from './index-names.js';
 import { planTemplate } from './template.js';
 import type { Index, LifecyclePlan, LifecycleState, LifecycleStep, Phases } from './types.js';
 import { countOf, describePhases, namesOf } from './wording.js';
@@ -35,18 +35,19 @@ export function planLifecycle(pipeline: Pipeline, topics: string[], state: Lifec
   }
   // Rows live in undated indices, which must never age.
   const dated = topics.filter((topic) => matcherOf(pipeline.spec).ruleOf(topic)?.format !== 'CanalFlat');
-  const names = indexNamesOf(es, dated);
-  if (typeof names === 'string') {
-    const message = `No index ages, because of elasticsearch.index: ${names}. Build it from text, the topic and a date.`;
+  const own = indexNamesOf(es, dated);
+  if (typeof own === 'string') {
+    const message = `No index ages, because of elasticsearch.index: ${own}. Build it from text, the topic and a date.`;
     return refuse(finding('LifecycleIndexUnknown', 'warning', message));
   }
-  if (es.lifecycle.deleteAfter !== undefined && es.lifecycle.deleteAfter <= names.period) {
+  if (es.lifecycle.deleteAfter !== undefined && es.lifecycle.deleteAfter <= own.period) {
     const message =
-      `No index ages: each is written to for up to ${formatDuration(names.period)}, and would be deleted while in use. ` +
+      `No index ages: each is written to for up to ${formatDuration(own.period)}, and would be deleted while in use. ` +
       `Raise ${FIELD}.deleteAfter above that, or put a finer date in elasticsearch.index.`;
     return refuse(finding('LifecycleTooShort', 'warning', message));
   }
 
+  const names = withRejected(pipeline, own);
   const context = { name, spec: es.lifecycle, state, now };
   const indices = state.indices.filter((index) => names.includes(index.name));
   const parts = [planPolicy(context), planTemplate(name, names, state), planIndices(context, indices)] as const;
@@ -55,6 +56,16 @@ export function planLifecycle(pipeline: Pipeline, topics: string[], state: Lifec
     findings: parts.flatMap((part) => part.findings),
     status: parts[2].status,
   };
+}
+
+/** Refused documents age too, unless their index would be deleted while it is still written to. */
+function withRejected(pipeline: Pipeline, own: IndexNames): IndexNames {
+  const [es, index] = [pipeline.spec.elasticsearch!, rejectedFormatOf(pipeline)];
+  // Its name holds no topic, so any one will do.
+  const rejected = index && indexNamesOf({ ...es, index }, ['']);
+  if (typeof rejected !== 'object' || (es.lifecycle?.deleteAfter ?? Infinity) <= rejected.period) return own;
+  const includes = (name: string) => own.includes(name) || rejected.includes(name);
+  return { ...own, includes, patterns: [...own.patterns, ...rejected.patterns].sort() };
 }
 
 /** A policy that the spec no longer asks for must not go on deleting. It stays attached, with no phases. */

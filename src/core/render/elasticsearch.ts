@@ -2,7 +2,7 @@ import type { ElasticsearchSpec } from '../../api/elasticsearch.js';
 import { secretEnv } from './pod-parts.js';
 import type { Options } from './syntax.js';
 
-const ENV = { user: 'SYNCPIPELINE_ES_USER', password: 'SYNCPIPELINE_ES_PASSWORD', apiKey: 'SYNCPIPELINE_ES_API_KEY' };
+const ENV = { password: 'SYNCPIPELINE_ES_PASSWORD', apiKey: 'SYNCPIPELINE_ES_API_KEY' };
 const CA_FOLDER = '/etc/syncpipeline/elasticsearch';
 const CA_FILE = `${CA_FOLDER}/ca.crt`;
 
@@ -34,30 +34,6 @@ export const connectionOptions = (es: ElasticsearchSpec): Options => ({
   api_key: es.apiKeySecretRef && `\${${ENV.apiKey}}`,
   ssl_enabled: es.hosts.every((host) => host.startsWith('https:')) || undefined,
   ssl_certificate_authorities: es.caSecretRef && [CA_FILE],
+  // Up to this long is added to every outage. The default is 64 s.
+  retry_max_interval: 16,
 });
-
-/** Credentials reach curl on its standard input, which other processes cannot list. */
-const WAIT_SCRIPT = `trap 'exit 143' TERM
-login() {
-  if [ -n "$${ENV.apiKey}" ]; then
-    echo "Authorization: ApiKey $(printf %s "$${ENV.apiKey}" | base64 -w0)"
-  elif [ -n "$${ENV.user}" ]; then
-    echo "Authorization: Basic $(printf %s:%s "$${ENV.user}" "$${ENV.password}" | base64 -w0)"
-  fi
-}
-[ -f ${CA_FILE} ] && ca="--cacert ${CA_FILE}"
-while true; do
-  for host; do
-    login | curl -gfsS -o /dev/null --noproxy '*' --max-time 5 -H @- $ca "$host" && exit 0
-  done
-  sleep 2
-done
-`;
-
-/** Started while Elasticsearch is down, Logstash commits what it reads and loses it if it is stopped. */
-export function sinkWaiter(es: ElasticsearchSpec) {
-  const { env, volumeMounts } = elasticsearchAccess(es);
-  // Kubernetes expands $(NAME) in a variable's value.
-  const user = es.username ? [{ name: ENV.user, value: es.username.replaceAll('$', '$$$$') }] : [];
-  return { command: ['bash', '-c', WAIT_SCRIPT, 'wait', ...es.hosts], env: [...user, ...env], volumeMounts };
-}

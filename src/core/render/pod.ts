@@ -1,23 +1,24 @@
 import type { Pipeline, Spec } from '../../api/pipeline.js';
-import { LABELS, labelValue, RECORDS } from '../names.js';
-import { CONFIG_FILES, type Reader } from './config.js';
-import { elasticsearchAccess, sinkWaiter } from './elasticsearch.js';
+import { PLUGIN_FOLDER, PLUGIN_PATHS, pluginKey } from '../logstash/plugins.js';
+import { COMMITS_INDEXED, LABELS, labelValue, RECORDS } from '../names.js';
+import { CONFIG_FILES, POD_IP_ENV, type Reader, READY_PORT } from './config.js';
+import { elasticsearchAccess } from './elasticsearch.js';
 import { logstashKafkaSecurity } from './kafka-security.js';
 import { mergeTemplate } from './merge.js';
 import { labelsOf } from './meta.js';
 import { type Container, CONTAINER_SECURITY, memoryOf, POD_SECURITY, type PodTemplate } from './pod-parts.js';
 
 export const LOGSTASH = 'logstash';
-export const SINK_WAITER = 'wait-for-elasticsearch';
 const HOME = '/usr/share/logstash';
+const TERMINATION_LOG = `${HOME}/data/termination-log`;
 
 export const selectorOf = (pipeline: Pipeline, group: string) => ({
   ...labelsOf(pipeline, LOGSTASH),
   [LABELS.group]: labelValue(group),
 });
 
-const probe = (path: string, periodSeconds: number, failureThreshold: number) => ({
-  httpGet: { path, port: 9600 },
+const probe = (path: string, periodSeconds: number, failureThreshold: number, port = 9600) => ({
+  httpGet: { path, port },
   periodSeconds,
   failureThreshold,
   timeoutSeconds: 10,
@@ -28,8 +29,8 @@ function basePod(pipeline: Pipeline, configMap: string): PodTemplate['spec'] {
   const sink = elasticsearchAccess(pipeline.spec.elasticsearch);
   const items = (file: string) => ({ name: configMap, items: [{ key: file, path: file }] });
   return {
-    // A pod that is killed before its queue has drained loses it.
-    terminationGracePeriodSeconds: 600,
+    // Our input ends within a minute. The user's own output may still have a buffer to upload.
+    terminationGracePeriodSeconds: pipeline.spec.logstash.output ? 600 : 120,
     automountServiceAccountToken: false,
     enableServiceLinks: false,
     securityContext: POD_SECURITY,
@@ -39,17 +40,25 @@ function basePod(pipeline: Pipeline, configMap: string): PodTemplate['spec'] {
         image: pipeline.spec.logstash.image,
         // The image's entry point would rewrite logstash.yml, and fail on a read-only mount.
         command: ['logstash'],
-        env: [...kafka.env, ...sink.env],
+        env: [
+          { name: POD_IP_ENV, valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } },
+          { name: 'SYNCPIPELINE_TERMINATION_LOG', value: TERMINATION_LOG },
+          ...kafka.env,
+          ...sink.env,
+        ],
+        terminationMessagePath: TERMINATION_LOG,
         ports: [{ name: 'api', containerPort: 9600 }],
         resources: { requests: { cpu: '1', memory: '2Gi' }, limits: { memory: '2Gi' } },
         securityContext: CONTAINER_SECURITY,
         startupProbe: probe('/', 5, 120),
-        readinessProbe: probe('/_node/stats/pipelines/main', 5, 6),
-        // Patient, because a restart loses the queue. The health report would call a busy pod dead.
+        // Our input answers once Elasticsearch takes its writes, so a rollout stops no pod for one that cannot write.
+        readinessProbe: probe('/', 5, 6, READY_PORT),
+        // The health report would call a busy pod dead.
         livenessProbe: probe('/', 30, 10),
         volumeMounts: [
           { name: 'settings', mountPath: `${HOME}/config/logstash.yml`, subPath: 'logstash.yml', readOnly: true },
           { name: 'pipeline', mountPath: `${HOME}/pipeline`, readOnly: true },
+          { name: 'syncpipeline-plugins', mountPath: PLUGIN_FOLDER, readOnly: true },
           { name: 'data', mountPath: `${HOME}/data` },
           ...kafka.volumeMounts,
           ...sink.volumeMounts,
@@ -59,6 +68,10 @@ function basePod(pipeline: Pipeline, configMap: string): PodTemplate['spec'] {
     volumes: [
       { name: 'settings', configMap: items(CONFIG_FILES.settings) },
       { name: 'pipeline', configMap: items(CONFIG_FILES.pipeline) },
+      {
+        name: 'syncpipeline-plugins',
+        configMap: { name: configMap, items: PLUGIN_PATHS.map((path) => ({ key: pluginKey(path), path })) },
+      },
       { name: 'data', emptyDir: {} },
       ...kafka.volumes,
       ...sink.volumes,
@@ -88,16 +101,6 @@ export function podTemplateOf(pipeline: Pipeline, reader: Reader, configMap: str
   const { spec } = pipeline;
   const pod = basePod(pipeline, configMap);
   pod.containers = pod.containers.map((container) => withTheirMemory(spec, container));
-  if (spec.elasticsearch)
-    pod.initContainers = [
-      {
-        name: SINK_WAITER,
-        image: spec.logstash.image,
-        ...sinkWaiter(spec.elasticsearch),
-        resources: { requests: { cpu: '50m', memory: '64Mi' }, limits: { memory: '64Mi' } },
-        securityContext: CONTAINER_SECURITY,
-      },
-    ];
   const merged = mergeTemplate<PodTemplate>({ metadata: { labels: {} }, spec: pod }, spec.logstash.podTemplate);
   merged.spec.containers = merged.spec.containers.map((c) => (c.name === LOGSTASH ? withHeap(c) : c));
   // Moves rest on these, so they are laid on last.
@@ -108,6 +111,7 @@ export function podTemplateOf(pipeline: Pipeline, reader: Reader, configMap: str
         [RECORDS.group]: reader.group,
         [RECORDS.topics]: reader.topics.join(','),
         [RECORDS.threads]: String(reader.threadsPerPod),
+        [RECORDS.commits]: COMMITS_INDEXED,
         ...(spec.maxMessageSize && { [RECORDS.maxMessageSize]: String(spec.maxMessageSize) }),
         ...(secrets && { [RECORDS.secrets]: secrets }),
       },

@@ -1,4 +1,4 @@
-import { type Pipeline, REPLICAS_ANNOTATION } from '../../api/pipeline.js';
+import type { Pipeline } from '../../api/pipeline.js';
 import { childName, digestOf, groupIdOf, RECORDS } from '../names.js';
 import type { Manifest } from '../objects.js';
 import type { Observation } from '../observation.js';
@@ -10,10 +10,6 @@ import { LOGSTASH, podTemplateOf, selectorOf } from './pod.js';
 type Context = Pick<Observation, 'clusterId' | 'secretsVersion'>;
 
 export const CHECK_COMPONENT = 'config-check';
-
-/** Changes with everything that a user can edit. */
-export const inputsOf = (pipeline: Pipeline, { secretsVersion }: Context) =>
-  digestOf([pipeline.spec, pipeline.metadata.annotations?.[REPLICAS_ANNOTATION], secretsVersion]);
 
 type Rendered = ReturnType<typeof renderWorkload>;
 
@@ -38,7 +34,6 @@ function renderWorkload(pipeline: Pipeline, reader: Reader, context: Context) {
   const metadata = childMetadata(pipeline, childName(pipeline.metadata.name, reader.group), LOGSTASH);
   metadata.labels = selectorOf(pipeline, reader.group);
   metadata.annotations = {
-    [RECORDS.inputs]: inputsOf(pipeline, context),
     [RECORDS.template]: templateDigest,
     ...(context.clusterId && { [RECORDS.clusterId]: context.clusterId }),
     ...(reader.pausedFrom !== undefined && { [RECORDS.pausedFrom]: String(reader.pausedFrom) }),
@@ -46,7 +41,7 @@ function renderWorkload(pipeline: Pipeline, reader: Reader, context: Context) {
   const spec = {
     replicas: reader.replicas,
     revisionHistoryLimit: 3,
-    // Longer than the 10 minutes that a pod has to stop.
+    // Longer than the 10 minutes that a pod has to start.
     progressDeadlineSeconds: 900,
     // All new pods join at once, so a rollout costs two rebalances however many there are.
     strategy: { type: 'RollingUpdate', rollingUpdate: { maxSurge: '100%', maxUnavailable: 0 } },

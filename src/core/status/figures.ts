@@ -1,9 +1,12 @@
 import type { Spec } from '../../api/pipeline.js';
 import { type GroupStatus, type Status, STATUS_CAPS } from '../../api/status.js';
 import { formatCount, formatRate } from '../../api/units.js';
-import { type Measured, totalsOf } from '../measure/index.js';
+import type { Decision } from '../decide.js';
+import type { Outcomes } from '../logstash-stats.js';
+import { lostRecords } from '../losses.js';
+import { totalsOf } from '../measure/index.js';
 import type { Observation } from '../observation.js';
-import type { Capacity, GroupPlan, Plan } from '../plan/types.js';
+import type { Capacity, GroupPlan } from '../plan/types.js';
 import { MAX_BYTES } from '../steps/topic-config.js';
 
 const known = <T>(value: number | undefined, format: (value: number) => T) =>
@@ -11,10 +14,15 @@ const known = <T>(value: number | undefined, format: (value: number) => T) =>
 const rounded = (value: number) => Math.min(Math.round(Number(value.toPrecision(3))), Number.MAX_SAFE_INTEGER);
 const capacityText = ({ perSecond, source }: Capacity) => `${formatRate(perSecond)} (${source})`;
 
-export function groupStatus(group: GroupPlan, observation: Observation, measured: Measured): GroupStatus {
+export function groupStatus(
+  group: GroupPlan,
+  observation: Observation,
+  { measured, diagnosis }: Decision,
+): GroupStatus {
   const { name, groupId, topics, partitions, replicas, threadsPerPod, reason } = group;
   const figures = totalsOf(measured, topics);
   const state = observation.groups.get(name);
+  const outcomes = diagnosis.outcomes.get(name);
   return {
     ...{ name, groupId, partitions, replicas, threadsPerPod, reason },
     topics: topics.slice(0, STATUS_CAPS.topics),
@@ -22,6 +30,9 @@ export function groupStatus(group: GroupPlan, observation: Observation, measured
     members: state?.state === 'Opaque' ? undefined : (state?.members.length ?? 0),
     produceRate: known(figures.produceRate, formatRate),
     consumeRate: known(figures.consumeRate, formatRate),
+    indexedRate: known(outcomes?.indexed, formatRate),
+    rejectedRate: known(outcomes?.rejected, formatRate),
+    droppedRate: known(outcomes?.dropped, formatRate),
     threadRate: capacityText(group.threadRate),
     podRate: capacityText(group.podRate),
     lag: known(figures.lag, rounded),
@@ -30,7 +41,19 @@ export function groupStatus(group: GroupPlan, observation: Observation, measured
   };
 }
 
-export function summaryOf(plan: Plan, { workloads }: Observation, measured: Measured): Status['summary'] {
+/** `960/s indexed, 20/s rejected`, while not all that is read gets indexed. */
+function outcomesText(groups: Outcomes[]): string | undefined {
+  const rates = (['indexed', 'rejected', 'dropped'] as const)
+    .map((outcome) => ({ outcome, rate: groups.reduce((sum, group) => sum + (group[outcome] ?? 0), 0) }))
+    .filter(({ outcome, rate }) => rate > 0 || (outcome === 'indexed' && groups[0]?.indexed !== undefined));
+  if (rates.every(({ outcome }) => outcome === 'indexed')) return undefined;
+  return rates.map(({ outcome, rate }) => `${formatRate(rate)} ${outcome}`).join(', ');
+}
+
+export function summaryOf(
+  { plan, measured, diagnosis, losses }: Decision,
+  { workloads }: Observation,
+): Status['summary'] {
   const figures = totalsOf(
     measured,
     plan.topics.map(({ name }) => name).filter((name) => measured.topics.has(name)),
@@ -40,7 +63,8 @@ export function summaryOf(plan: Plan, { workloads }: Observation, measured: Meas
     groups: plan.groups.length,
     pods: `${ready}/${plan.groups.reduce((sum, { replicas }) => sum + replicas, 0)}`,
     in: known(figures.produceRate, formatRate),
-    out: known(figures.consumeRate, formatRate),
+    out: outcomesText([...diagnosis.outcomes.values()]) ?? known(figures.consumeRate, formatRate),
+    lost: lostRecords(losses.open),
     lag: known(figures.lag, formatCount),
   };
 }

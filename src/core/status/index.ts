@@ -6,9 +6,10 @@ import { type Finding, plural } from '../finding.js';
 import type { LifecycleResult } from '../lifecycle/types.js';
 import type { Observation } from '../observation.js';
 import type { Change, Pending } from '../step.js';
+import { firstSeenOffsets } from '../steps/first-start.js';
 import { recordedClusterId } from '../steps/index.js';
 import { route } from '../steps/route.js';
-import { conditionsOf, type Moment, type Progress, type Verdict } from './conditions.js';
+import { conditionOf, conditionsOf, type Moment, type Progress, type Verdict } from './conditions.js';
 import { groupStatus, producerLimit, summaryOf } from './figures.js';
 import { heldBy, progressOf, rollouts, waitingText } from './progress.js';
 
@@ -19,6 +20,7 @@ export interface Outcome {
   /** From work that runs beside the pass. */
   moreFindings?: Finding[];
   lifecycle?: LifecycleResult;
+  rejected?: Status['rejected'];
   /** A write that failed. */
   failure?: Progress;
 }
@@ -66,7 +68,7 @@ function capped(pending: Pending[]): Pending[] {
 
 export function statusOf(outcome: Outcome, moment: Moment): Status {
   const { pipeline, observation, decision, failure } = outcome;
-  const { plan, measured, diagnosis } = decision;
+  const { plan, diagnosis, losses } = decision;
   const findings = findingsOf(decision, outcome.moreFindings);
   const pending = pendingOf(outcome);
   const progress = failure ?? progressOf({ pipeline, observation, pending, findings }, moment);
@@ -87,16 +89,20 @@ export function statusOf(outcome: Outcome, moment: Moment): Status {
     observedGeneration: moment.generation,
     conditions: conditionsOf(
       progress,
-      { Settled: settled, KeepingUp: diagnosis.keepingUp, Conflict: conflict },
+      { Settled: settled, KeepingUp: diagnosis.keepingUp, Intact: losses.intact, Conflict: conflict },
       moment,
     ),
     bottleneck: diagnosis.bottleneck,
-    summary: summaryOf(plan, observation, measured),
-    groups: plan.groups.slice(0, STATUS_CAPS.groups).map((group) => groupStatus(group, observation, measured)),
+    summary: summaryOf(decision, observation),
+    groups: plan.groups.slice(0, STATUS_CAPS.groups).map((group) => groupStatus(group, observation, decision)),
     pending: capped(pending),
     findings: findings
       .slice(0, STATUS_CAPS.findings)
       .map(({ code, severity, message }) => ({ code, severity, message })),
+    losses: losses.open.slice(0, STATUS_CAPS.losses),
+    acknowledgedLosses: losses.acknowledged.length > 0 ? losses.acknowledged.slice(0, STATUS_CAPS.losses) : undefined,
+    rejected: outcome.rejected,
+    firstSeenOffsets: firstSeenOffsets(observation),
     canal: canalStatusOf(pipeline.spec, observation),
     lifecycle: outcome.lifecycle?.status,
     clusterId: recordedClusterId(observation) ?? observation.clusterId,
@@ -104,7 +110,7 @@ export function statusOf(outcome: Outcome, moment: Moment): Status {
   };
 }
 
-/** When nothing could be observed: the last plan stays, and every figure goes, as it is no longer known. */
+/** When nothing could be observed: the last plan and the losses stay, and every figure goes, as it is no longer known. */
 export function blindStatus(failure: Progress, moment: Moment): Status {
   const { previous } = moment;
   const unknown: Verdict = {
@@ -112,16 +118,26 @@ export function blindStatus(failure: Progress, moment: Moment): Status {
     reason: failure.reason,
     message: 'Nothing could be measured; see Ready.',
   };
+  const intact = conditionOf(previous, 'Intact');
+  const others = { Settled: unknown, KeepingUp: unknown, Intact: intact?.status === 'False' ? intact : unknown };
   return {
     observedGeneration: moment.generation,
-    conditions: conditionsOf(failure, { Settled: unknown, KeepingUp: unknown }, moment),
+    conditions: conditionsOf(failure, others, moment),
     bottleneck: { stage: 'Unknown', message: unknown.message },
-    summary: previous?.summary && { groups: previous.summary.groups, pods: previous.summary.pods },
+    summary: previous?.summary && {
+      groups: previous.summary.groups,
+      pods: previous.summary.pods,
+      lost: previous.summary.lost,
+    },
     groups: previous?.groups?.map(
       ({ name, groupId, topics, topicCount, partitions, replicas, threadsPerPod, reason }) => {
         return { name, groupId, topics, topicCount, partitions, replicas, threadsPerPod, reason };
       },
     ),
+    losses: previous?.losses,
+    acknowledgedLosses: previous?.acknowledgedLosses,
+    rejected: previous?.rejected,
+    firstSeenOffsets: previous?.firstSeenOffsets,
     canal: previous?.canal && { position: previous.canal.position },
     lifecycle: previous?.lifecycle,
     clusterId: previous?.clusterId,

@@ -7,6 +7,7 @@ const withoutFigures = (text = '') => text.replace(/[0-9][0-9.]*[a-zA-Z]*/g, '')
 /** What is written at once when it changes. The rest of status is figures, which can wait. */
 export function essenceOf(status: Status | undefined): string {
   const { observedGeneration, conditions, bottleneck, summary, groups, pending, findings } = status ?? {};
+  const { losses = [], acknowledgedLosses = [], firstSeenOffsets } = status ?? {};
   return JSON.stringify([
     observedGeneration,
     conditions?.map(({ type, status: value, reason }) => [type, value, reason]),
@@ -23,6 +24,7 @@ export function essenceOf(status: Status | undefined): string {
     pending?.map(({ step, waitingFor }) => withoutFigures(step.split(':')[0] + waitingFor)),
     findings?.map(({ code }) => code),
     status?.lifecycle?.policy,
+    [losses.length, acknowledgedLosses.length, firstSeenOffsets === undefined],
   ]);
 }
 

@@ -20,11 +20,11 @@ export function rollouts({ workloads, pods }: Observation): Pending[] {
     if (rolledOut) return [];
     const own = pods.filter((pod) => pod.group === group && !pod.terminating);
     const broken = own.find((pod) => pod.failure);
-    const early = own.find((pod) => pod.waitingForSink);
+    const early = own.find((pod) => !pod.ready && pod.stats?.outputFault);
     const cause =
       failure ??
       (broken && `pod ${broken.name} is in ${broken.failure}`) ??
-      (early && `pod ${early.name} waits for Elasticsearch to answer`);
+      (early && `pod ${early.name} cannot write to Elasticsearch yet`);
     const waitingFor = `its pods, ${Math.min(readyReplicas, replicas)} of ${replicas} ready${cause ? `: ${cause}` : ''}`;
     return [{ step: `roll out Deployment ${name}`, waitingFor }];
   });

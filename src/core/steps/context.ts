@@ -14,8 +14,8 @@ export interface StepsInput {
   timing: Timing;
   /** Whether every topic has a measured rate. */
   ratesKnown: boolean;
-  /** Groups whose output is failing: stopping one of their pods loses its queue. */
-  failingSinks: ReadonlySet<string>;
+  /** Groups with a pod that lacks our input and whose output may be failing: stopping that pod loses its queue. */
+  unsafeToStop: ReadonlySet<string>;
 }
 
 /** The input, and the result as each rule adds to it. */

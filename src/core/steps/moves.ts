@@ -97,11 +97,11 @@ export class Moves {
 
   /** Kafka takes offsets only for an empty group, so a running one is scaled to zero for them. */
   beforePause(group: string): string | undefined {
-    const { observation, failingSinks } = this.#context;
+    const { observation, unsafeToStop } = this.#context;
     const { replicas, scaledBy: scaler } = observation.workloads.get(group) ?? {};
     if (!replicas) return undefined;
     if (scaler) return `you to remove ${scaler}, since group ${group} must pause to take the offsets`;
-    if (failingSinks.has(group)) return `the output of group ${group} to recover, since pausing would lose its queue`;
+    if (unsafeToStop.has(group)) return `the output of group ${group} to recover, since pausing would lose its queue`;
     return this.#strangersIn(group);
   }
 

@@ -1,13 +1,12 @@
-import { formatCount } from '../../api/units.js';
 import { finding } from '../finding.js';
 import { hasStrangers } from '../members.js';
 import { groupIdOf, RECORDS } from '../names.js';
 import { type Manifest, MOST_CONFIG_MAP_BYTES } from '../objects.js';
 import type { Workload } from '../observation.js';
 import type { GroupPlan } from '../plan/types.js';
-import { CONFIG_FILES, eventsInMemory, type Reader } from '../render/config.js';
+import type { Reader } from '../render/config.js';
 import { sealOf } from '../render/meta.js';
-import { inputsOf, targetOf, workloadOf } from '../render/workloads.js';
+import { targetOf, workloadOf } from '../render/workloads.js';
 import type { Change } from '../step.js';
 import { targetFaults, targetRefOf } from '../targets.js';
 import { change, resized, sameSize, started } from './changes.js';
@@ -103,18 +102,13 @@ const unlessChanged = (object: Manifest, workload: Workload | undefined): Manife
   metadata: { ...object.metadata, resourceVersion: workload?.resourceVersion },
 });
 
-/** Whether to go ahead with a change that stops pods. While their output fails, only a user's edit does. */
-function mayStopPods(context: Context, { reader, changes }: Next, workload: Workload): boolean {
-  const { failingSinks, observation, pipeline } = context;
-  if (!failingSinks.has(reader.group)) return true;
-  if (workload.target || workload.inputs === inputsOf(pipeline, observation)) {
-    wait(context, `update Deployment ${workload.name}`, 'its output to recover, as a pod stopped now loses its queue');
-    return false;
-  }
-  const bound = formatCount(eventsInMemory(pipeline.spec) * workload.replicas);
-  const message = `${reader.group}: pods stop for your edit while the output is failing; up to ${bound} events in their memory may be lost`;
-  changes.push({ ...change('QueueAtRisk', message), warning: true });
-  return true;
+/** Whether to go ahead with a change that stops pods. */
+function mayStopPods(context: Context, { group, name }: Workload): boolean {
+  if (!context.unsafeToStop.has(group)) return true;
+  const waitingFor =
+    'its output to take writes, as a pod stopped now loses its queue; delete the pods to go on regardless';
+  wait(context, `update Deployment ${name}`, waitingFor);
+  return false;
 }
 
 function applyTheirs(context: Context, next: Next, workload: Workload, target: NonNullable<Workload['target']>): void {
@@ -127,7 +121,7 @@ function applyTheirs(context: Context, next: Next, workload: Workload, target: N
   // Their pods may read through defaults of their own until we have a list to give them.
   if (reader.topics.length === 0 && workload.topics.length === 0 && reader.pausedFrom === undefined) return;
   if (!rollsOut && reader.replicas === workload.replicas) return;
-  if ((rollsOut || reader.replicas < workload.replicas) && !mayStopPods(context, next, workload)) return;
+  if ((rollsOut || reader.replicas < workload.replicas) && !mayStopPods(context, workload)) return;
   const object = targetOf(context.pipeline, reader, workload.name, target.container);
   context.out.steps.push({ action: 'apply', object: unlessChanged(object, workload), changes });
 }
@@ -145,9 +139,9 @@ function applyOurs(context: Context, next: Next, workload: Workload | undefined)
   if (isApplied(context, deployment)) ensure(context, configMap);
   else if (fits(context, reader, configMap)) {
     const stopsPods = workload && workload.replicas > 0 && (rollsOut || reader.replicas < workload.replicas);
-    if (stopsPods && !mayStopPods(context, next, workload)) return keep;
-    if (rollsOut && changes.every(({ warning }) => warning))
-      changes.unshift(change('GroupUpdated', `${reader.group}: new pods, as their configuration or a Secret changed`));
+    if (stopsPods && !mayStopPods(context, workload)) return keep;
+    if (rollsOut && changes.length === 0)
+      changes.push(change('GroupUpdated', `${reader.group}: new pods, as their configuration or a Secret changed`));
     ensure(context, configMap);
     out.steps.push({ action: 'apply', object: unlessChanged(withGeneration(deployment, workload), workload), changes });
   }
@@ -162,7 +156,7 @@ function withGeneration(deployment: Manifest, workload: Workload | undefined): M
 }
 
 function fits(context: Context, { group, topics }: Reader, configMap: Manifest): boolean {
-  const config = (configMap['data'] as Record<string, string>)[CONFIG_FILES.pipeline] ?? '';
+  const config = Object.values(configMap['data'] as Record<string, string>).join('');
   if (topics.join().length <= LIMIT.topicList && Buffer.byteLength(config) <= LIMIT.config) return true;
   const message =
     `Group ${group} is too large for Kubernetes, which takes 250 kB of topic names and 1 MB of configuration. ` +

@@ -27,9 +27,10 @@ export function takeOver(context: Context, members: string): string[] {
     ensure(context, pod, [change('ConfigCheckStarted', `pod ${name} checks our configuration before the takeover`)]);
   }
   if (result === 'Failed') {
-    const message =
-      `Logstash refused the configuration; keep the old pods running. Read why with ` +
-      `kubectl -n ${pipeline.metadata.namespace} logs ${name}, then correct spec.logstash, or delete that pod to retry.`;
+    const cause =
+      observation.configCheck?.message ||
+      `Read why with kubectl -n ${pipeline.metadata.namespace} logs ${name}, then correct spec.logstash, or delete that pod to retry.`;
+    const message = `Logstash refused the configuration; keep the old pods running. ${cause}`;
     stall(context, finding('ConfigCheckFailed', 'error', message));
   } else if (result !== 'Passed') {
     const failure = observation.configCheck?.failure ? ` (it is in ${observation.configCheck.failure})` : '';

@@ -9,6 +9,7 @@ import { matcherOf } from '../../core/topics.js';
 import type { ElasticsearchCredentials } from '../credentials.js';
 import { listsOf } from '../elasticsearch/act.js';
 import { Client, ElasticsearchError } from '../elasticsearch/client.js';
+import { Rounds } from '../rounds.js';
 
 /** Well within the 60 s for which a new index remembers a delete by default. */
 const INTERVAL = 20_000;
@@ -27,21 +28,19 @@ export interface RowIndicesInput {
 /** Looks after one pipeline's row indices beside its passes, so that a slow Elasticsearch delays none. */
 export class RowIndices {
   #findings: Finding[] = [];
-  #due = 0;
+  readonly #rounds: Rounds;
 
-  constructor(private readonly timing: Timing) {}
+  constructor(timing: Timing) {
+    this.#rounds = new Rounds(timing.scaled(INTERVAL));
+  }
 
   /** Starts a round if one is due, and returns what the last one found. */
   tend(input: RowIndicesInput): Finding[] {
     const { spec, credentials = {} } = input;
     const topics = input.topics.filter((topic) => matcherOf(spec).ruleOf(topic)?.format);
-    if (!spec.elasticsearch || topics.length === 0) return [];
-    if (Date.now() >= this.#due) {
-      this.#due = Infinity;
-      void this.#round(new Client(spec.elasticsearch, credentials), { ...input, topics }).finally(
-        () => (this.#due = Date.now() + this.timing.scaled(INTERVAL)),
-      );
-    }
+    const es = spec.elasticsearch;
+    if (!es || topics.length === 0) return [];
+    this.#rounds.startIfDue(() => this.#round(new Client(es, credentials), { ...input, topics }));
     return this.#findings;
   }
 

@@ -21,7 +21,7 @@ export class ElasticsearchError extends Error {
 
 const ADVICE: Record<number, string> = {
   401: 'check the login in its Secret',
-  403: 'grant the cluster privileges manage_ilm and manage_index_templates, and manage on the indices',
+  403: 'grant the login the role in the manual, under Security: manage_ilm and manage_index_templates, manage on the indices, and read on the rejected one',
 };
 
 /** A few JSON requests to one cluster. Keeps no connection open, since they are minutes apart. */
@@ -29,7 +29,7 @@ export class Client {
   #hosts: string[];
 
   constructor(
-    private readonly es: ElasticsearchSpec,
+    private readonly es: Pick<ElasticsearchSpec, 'hosts' | 'username'>,
     private readonly credentials: ElasticsearchCredentials,
     private readonly signal?: AbortSignal,
   ) {
@@ -38,13 +38,12 @@ export class Client {
 
   /** The answer in the given shape. `what` names the request in errors. */
   async read<T>(what: string, path: string, shape: z.ZodType<T>, missingIsEmpty = false): Promise<T> {
-    const { status, text } = await this.#send(what, 'GET', path);
-    if (status !== 200 && !(status === 404 && missingIsEmpty)) throw refusal(what, status);
-    try {
-      return shape.parse(status === 404 ? {} : JSON.parse(text));
-    } catch {
-      throw new ElasticsearchError(`the answer to ${what} is not Elasticsearch's: check elasticsearch.hosts`, status);
-    }
+    return parsed(what, await this.#send(what, 'GET', path), shape, missingIsEmpty);
+  }
+
+  /** A search or a count, to which a missing index is an empty one. */
+  async search<T>(what: string, path: string, body: unknown, shape: z.ZodType<T>): Promise<T> {
+    return parsed(what, await this.#send(what, 'POST', path, body), shape, true);
   }
 
   async write(what: string, method: 'PUT' | 'DELETE', path: string, body?: unknown): Promise<void> {
@@ -86,6 +85,21 @@ export class Client {
     const base64 = (text: string) => Buffer.from(text).toString('base64');
     if (apiKey) return { authorization: `ApiKey ${base64(apiKey)}` };
     return this.es.username ? { authorization: `Basic ${base64(`${this.es.username}:${password}`)}` } : {};
+  }
+}
+
+function parsed<T>(
+  what: string,
+  answer: { status: number; text: string },
+  shape: z.ZodType<T>,
+  missingIsEmpty: boolean,
+) {
+  const { status, text } = answer;
+  if (status !== 200 && !(status === 404 && missingIsEmpty)) throw refusal(what, status);
+  try {
+    return shape.parse(status === 404 ? {} : JSON.parse(text));
+  } catch {
+    throw new ElasticsearchError(`the answer to ${what} is not Elasticsearch's: check elasticsearch.hosts`, status);
   }
 }
 

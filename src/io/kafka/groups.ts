@@ -1,4 +1,4 @@
-import type { GroupState } from '../../core/observation.js';
+import type { CommitNote, GroupState } from '../../core/observation.js';
 import { batched, batchedByBroker, distinct } from './batch.js';
 import { addressOf, type Brokers, type Lane } from './brokers.js';
 import { Cache } from './cache.js';
@@ -9,6 +9,8 @@ import type { MetadataReader } from './metadata.js';
 
 /** A wrong one is noticed on use. This only bounds how long those of deleted groups are kept. */
 const COORDINATOR_AGE = 30 * 60_000;
+
+type Partitions = { name: string; partitions: number[] }[] | null;
 
 /** With neither, Kafka does not know the group. */
 interface Description {
@@ -62,20 +64,26 @@ export class GroupReader {
    * Holds only topics with a commit. Name the topics where it matters: asked for all (null), Kafka leaves out those
    * that we may not describe.
    */
-  commits(groupId: string, topics: { name: string; partitions: number[] }[] | null, lane?: Lane) {
+  async commits(groupId: string, topics: Partitions, lane?: Lane) {
+    return (await this.commitsAndNotes(groupId, topics, lane)).commits;
+  }
+
+  commitsAndNotes(groupId: string, topics: Partitions, lane?: Lane) {
     return this.withCoordinator(groupId, async (address) => {
       const response = await this.brokers.send(address, OffsetFetch, { groupId, topics }, lane);
       if (response.error) throw failure(response.error, onGroup('read the commits of', groupId));
       const commits: GroupState['commits'] = new Map();
+      const notes: CommitNote[] = [];
       for (const { name, partitions } of response.topics) {
         const offsets = new Array<bigint | undefined>(partitions.length).fill(undefined);
-        for (const { index, offset, error } of partitions) {
+        for (const { index, offset, note, error } of partitions) {
           if (error) throw failure(error, onTopic('read the commits on', name));
           if (offset >= 0n) offsets[index] = offset;
+          if (note) notes.push({ topic: name, partition: index, text: note });
         }
         if (offsets.some((offset) => offset !== undefined)) commits.set(name, offsets);
       }
-      return commits;
+      return { commits, ...(notes.length > 0 && { notes }) };
     });
   }
 

@@ -109,7 +109,7 @@ async function withCommits({ groups }: Session, ours: OurGroup[], topics: TopicL
   const wanted = topics.map(({ name, leaders }) => ({ name, partitions: [...leaders.keys()] }));
   const states = ours.map(async ({ name, ...group }): Promise<[string, GroupState]> => [
     name,
-    { ...group, commits: wanted.length > 0 ? await groups.commits(group.groupId, wanted) : new Map() },
+    { ...group, ...(wanted.length > 0 ? await groups.commitsAndNotes(group.groupId, wanted) : { commits: new Map() }) },
   ]);
   return new Map(await Promise.all(states));
 }

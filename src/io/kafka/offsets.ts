@@ -80,7 +80,7 @@ export class OffsetReader {
         name,
         partitions: [...partitions.keys()].map((index) => ({ index, time: BigInt(time) })),
       }));
-      // Uncommitted, as Logstash reads: an open transaction would hold the end back, behind our own commits.
+      // Uncommitted: an open transaction would hold the end back, behind the commits of a stock input.
       const response = await this.brokers.send(address, ListOffsets, { replica: -1, readCommitted: false, topics });
       for (const { name, partitions } of response.topics)
         for (const answer of partitions) round.get(name)?.partitions.set(answer.index, answer);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DELETES_OUTPUT } from '../../core/canal/rows.js';
+import { INPUT_PLUGIN } from '../../core/logstash/plugins.js';
 import type { Stats } from '../../core/logstash-stats.js';
 
 const amount = z.number().nonnegative();
@@ -16,7 +16,9 @@ const node = z.object({
 
 const readsKafka = z.object({
   plugins: z.object({
-    inputs: z.array(z.object({ name: z.string() })).refine((inputs) => inputs.some(({ name }) => name === 'kafka')),
+    inputs: z
+      .array(z.object({ name: z.string() }))
+      .refine((inputs) => inputs.some(({ name }) => name === 'kafka' || name === INPUT_PLUGIN)),
   }),
 });
 
@@ -26,16 +28,22 @@ const pipeline = z.object({
   events: z.object({ in: counter, filtered: counter }),
   flow: z.object({ input_throughput: flow, worker_utilization: flow, queue_backpressure: flow }),
   plugins: z.object({
+    inputs: z.array(z.object({ name: z.string(), dropped: counter, blocked_threads: counter })),
     outputs: z.array(
       z.object({
-        id: z.string().optional(),
+        indexed: amount.optional(),
+        rejected: counter,
+        // It reaches status, so nothing but a word is taken.
+        fault: z
+          .string()
+          .regex(/^(rejected:)?[a-z0-9_]{1,64}$/)
+          .optional()
+          .catch(undefined),
         events: z.object({ in: counter, out: counter }),
         flow: z.object({ worker_utilization: flow }),
         bulk_requests: z.object({ failures: counter }).prefault({}),
         // A 400 or 404 counts as dlq_routed even with no such queue.
-        documents: z
-          .object({ retryable_failures: counter, dlq_routed: counter, non_retryable_failures: counter })
-          .prefault({}),
+        documents: z.object({ retryable_failures: counter, dlq_routed: counter }).prefault({}),
       }),
     ),
   }),
@@ -49,7 +57,8 @@ export function parseStats(body: unknown, at: number): Stats | undefined {
   );
   const { data: read } = pipeline.safeParse(reader);
   if (!data || !read) return undefined;
-  const { outputs } = read.plugins;
+  const { inputs, outputs } = read.plugins;
+  const ours = inputs.find(({ name }) => name === INPUT_PLUGIN);
   const total = (of: (output: (typeof outputs)[number]) => number) => outputs.reduce((sum, o) => sum + of(o), 0);
   return {
     at,
@@ -58,7 +67,8 @@ export function parseStats(body: unknown, at: number): Stats | undefined {
     workers: (read.pipeline ?? data.pipeline).workers,
     workerUtilization: Math.min(read.flow.worker_utilization.current / 100, 1),
     outputUtilization: Math.min(total((output) => output.flow.worker_utilization.current) / 100, 1),
-    blockedThreads: read.flow.queue_backpressure.current,
+    // Our input waits for room before it pushes, which Logstash does not see.
+    blockedThreads: ours?.blocked_threads ?? read.flow.queue_backpressure.current,
     taken: read.events.in,
     inMemory: Math.max(read.events.in - read.events.filtered, 0),
     cpuMillis: data.process.cpu.total_in_millis,
@@ -66,7 +76,12 @@ export function parseStats(body: unknown, at: number): Stats | undefined {
     offered: total(({ events }) => events.in),
     sent: total(({ events }) => events.out),
     retried: total((output) => output.bulk_requests.failures + output.documents.retryable_failures),
-    dropped: total(({ id, documents }) => (id === DELETES_OUTPUT ? 0 : documents.dlq_routed)),
-    givenUp: total(({ id, documents }) => (id === 'elasticsearch' ? documents.non_retryable_failures : 0)),
+    dropped: total(({ documents }) => documents.dlq_routed),
+    outcomes: ours && {
+      indexed: outputs.some(({ indexed }) => indexed !== undefined) ? total(({ indexed = 0 }) => indexed) : undefined,
+      rejected: total(({ rejected }) => rejected),
+      dropped: ours.dropped,
+    },
+    outputFault: outputs.find(({ fault }) => fault)?.fault,
   };
 }
