@@ -1,6 +1,6 @@
 BIN := node_modules/.bin
 UNIT := 'test/{api,core,io,controller,cli}/**/*.test.ts'
-BENCHMARKS := $(addprefix bench-,backlog canal plan diagnose import faults scale)
+BENCHMARKS := $(addprefix bench-,backlog canal delivery plan diagnose import faults scale)
 
 .PHONY: help build check lint types unit e2e test format generate demo demo-canal bench-autoscale $(BENCHMARKS)
 

@@ -5,6 +5,8 @@ export interface Input {
   threads?: number;
   /** Default: Kafka's own, range. */
   assignor?: 'round_robin';
+  /** In place of the incident's `auto_offset_reset`. */
+  options?: string;
 }
 
 export interface HandMade extends Input {
@@ -16,9 +18,13 @@ export interface HandMade extends Input {
   timeScale?: number;
   /** Several kafka inputs in each pod, in place of the one. */
   inputs?: Input[];
+  /** These are in place of the incident's. */
+  filter?: string;
+  settings?: string;
+  heap?: string;
 }
 
-const kafkaInput = (servers: string, { groupId, topics, threads = 24, assignor }: Input) => `
+const kafkaInput = (servers: string, { groupId, topics, threads = 24, assignor, options }: Input) => `
   kafka {
     bootstrap_servers => "${servers}"
     ${Array.isArray(topics) ? 'topics' : 'topics_pattern'} => ${JSON.stringify(topics)}
@@ -27,7 +33,7 @@ const kafkaInput = (servers: string, { groupId, topics, threads = 24, assignor }
     codec => json
     poll_timeout_ms => 1000 # so that idle threads cost less
     decorate_events => true
-    auto_offset_reset => "latest"
+    ${options ?? 'auto_offset_reset => "latest"'}
     ${assignor ? `partition_assignment_strategy => "${assignor}"` : ''}
   }`;
 
@@ -37,7 +43,7 @@ export function handMade({ name = 'hand-made', replicas = 8, ...setup }: HandMad
   const pipeline = `input {${inputs.join('')}
 }
 filter {
-  mutate { convert => ["response-time", "float"] }
+  ${setup.filter ?? 'mutate { convert => ["response-time", "float"] }'}
 }
 output {
   elasticsearch {
@@ -46,12 +52,15 @@ output {
   }
 }
 `;
-  const settings = 'api.http.host: 0.0.0.0\npipeline.workers: 8\npipeline.batch.size: 5000\npipeline.batch.delay: 10\n';
+  const settings = `api.http.host: 0.0.0.0\n${setup.settings ?? 'pipeline.workers: 8\npipeline.batch.size: 5000\npipeline.batch.delay: 10'}\n`;
   const labels = { app: name };
   const container = {
     name: 'logstash',
     image: 'docker.elastic.co/logstash/logstash:8.19.20',
-    env: setup.timeScale ? [{ name: 'STANDIN_TIME_SCALE', value: `${setup.timeScale}` }] : [],
+    env: [
+      ...(setup.timeScale ? [{ name: 'STANDIN_TIME_SCALE', value: `${setup.timeScale}` }] : []),
+      ...(setup.heap ? [{ name: 'LS_JAVA_OPTS', value: `-Xmx${setup.heap}` }] : []),
+    ],
     readinessProbe: { httpGet: { path: '/', port: 9600 } },
     volumeMounts: [
       { name: 'config', mountPath: '/usr/share/logstash/pipeline/logstash.conf', subPath: 'logstash.conf' },

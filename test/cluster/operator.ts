@@ -19,6 +19,18 @@ export const builtCommand = lazy(async () => {
   return join(folder, 'dist/cli/main.js');
 });
 
+/** The main.js of an earlier commit, built with today's node_modules. */
+export async function commandAt(commit: string) {
+  const folder = await installed('release', commit, async (cwd) => {
+    await run('git', ['archive', '-o', join(cwd, 'source.tar'), commit, 'src', 'package.json', 'tsconfig.json'], {
+      cwd: repository,
+    });
+    await run('tar', ['xf', 'source.tar'], { cwd });
+    await run('npm', ['run', 'build'], { cwd });
+  });
+  return join(folder, 'dist/cli/main.js');
+}
+
 /** Creates the chart's service account and roles in a namespace, for that namespace alone unless `clusterWide`. */
 export async function operatorAccount(kubernetes: Kubernetes, namespace: string, clusterWide = false) {
   const values = [
@@ -48,6 +60,8 @@ export interface OperatorOptions {
   /** For Node itself, such as `--import` of a hook. */
   nodeArgs?: string[];
   logFile?: string;
+  /** Another build's main.js. */
+  command?: string;
 }
 
 export type Operator = Awaited<ReturnType<typeof startOperator>>;
@@ -57,7 +71,7 @@ export async function startOperator({ kubeconfig, namespace, timeScale = 10, log
   const address = `127.0.0.1:${await freePort()}`;
   const args = [
     ...(more.nodeArgs ?? []),
-    await builtCommand(),
+    more.command ?? (await builtCommand()),
     'run',
     '--time-scale',
     `${timeScale}`,

@@ -10,7 +10,7 @@ export interface Faults {
   down?: boolean;
   /** Added to each bulk request. */
   delayMs?: number;
-  /** The answer to every document: 429 makes Logstash retry, 400 makes it drop the document. */
+  /** The answer to every document: 429 makes Logstash retry, and 400 refuses it. Copies of refused ones are taken. */
   itemStatus?: 400 | 429;
 }
 
@@ -22,7 +22,9 @@ const pages = {
 
 export type Sink = Awaited<ReturnType<typeof startSink>>;
 
-/** Elasticsearch's bulk endpoint, which stores nothing but counts the numbered records of `startProducer`. */
+/** Elasticsearch's bulk endpoint, which stores nothing but counts the numbered records of `startProducer`. It
+ * takes no notice of ids, so its duplicates are records that were sent again.
+ */
 export async function startSink() {
   /** How often each number has arrived, by topic. */
   const arrivals = new Map<string, number[]>();
@@ -30,22 +32,23 @@ export async function startSink() {
 
   function bulk(body: string) {
     const lines = body.split('\n').filter(Boolean);
-    const { itemStatus } = sink.faults;
     const items = [];
     for (let i = 0; i < lines.length; i++) {
       const action = lines[i];
       const verb = /\w+/.exec(action)[0];
       const source = verb === 'delete' ? '' : lines[++i];
+      const isCopy = action.includes('"syncpipeline-rejected-');
+      const itemStatus = isCopy && sink.faults.itemStatus === 400 ? undefined : sink.faults.itemStatus;
       const error = itemStatus && { type: errorTypes[itemStatus], reason: 'refused by the test' };
       items.push({ [verb]: { status: itemStatus ?? 201, error } });
-      if (itemStatus) continue;
+      if (itemStatus || isCopy) continue;
       sink.accepted++;
       if (sink.first.length < 100)
         sink.first.push({ action: JSON.parse(action), source: source && JSON.parse(source) });
       const [, topic, number] = /serial:([\w.-]+):(\d+)/.exec(source) ?? [];
       if (topic) arrivalsOf(topic)[number] = (arrivalsOf(topic)[number] ?? 0) + 1;
     }
-    return { took: 1, errors: Boolean(itemStatus), items };
+    return { took: 1, errors: Boolean(sink.faults.itemStatus), items };
   }
 
   async function answer(request: IncomingMessage) {

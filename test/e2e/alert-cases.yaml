@@ -77,6 +77,24 @@ tests:
       - eval_time: 20m
         alertname: SyncPipelineBacklogGrowing
 
+  - name: records are lost, and acknowledged ten minutes later
+    interval: 1m
+    input_series:
+      - series: syncpipeline_lost_records_total{namespace="shop", pipeline="logs"}
+        values: 0x4 4500x9 0x5
+    alert_rule_test:
+      - eval_time: 4m
+        alertname: SyncPipelineRecordsLost
+      - eval_time: 14m
+        alertname: SyncPipelineRecordsLost
+        exp_alerts:
+          - exp_labels: { namespace: shop, pipeline: logs, severity: critical }
+            exp_annotations:
+              summary: shop/logs has lost up to 4.5k records.
+              description: Run `kubectl -n shop describe sp logs` for the cause and what to edit.
+      - eval_time: 15m
+        alertname: SyncPipelineRecordsLost
+
   - name: a healthy pipeline with a short surge, beside a suspended one
     interval: 1m
     input_series:

@@ -4,27 +4,12 @@ import { expect } from 'chai';
 import { elasticsearch } from '../cluster/elasticsearch/index.js';
 import { scenarios } from '../cluster/scenarios.js';
 import { waitFor } from '../cluster/wait.js';
+import { holds, send } from './scenarios/documents.js';
+import { findingOf } from './scenarios/witness.js';
 
 const DAY = 86_400_000;
 const lifecycle = { warmAfter: '7d', deleteAfter: '60d', applyToExisting: true };
 const logstash = { startFrom: 'Earliest' };
-
-async function send(t, topic, values, timestamp?) {
-  const producer = t.kafka.client().producer();
-  await producer.connect();
-  await producer.send({ topic, messages: values.map((value) => ({ value, timestamp })) });
-  await producer.disconnect();
-}
-
-const holds = (es, index, count) =>
-  waitFor(`${count} documents in ${index}`, async () => {
-    const documents = await es.documents(index);
-    expect(documents).to.have.length(count);
-    return documents;
-  });
-
-const findingOf = (t, code) =>
-  waitFor(code, async () => (await t.status()).findings.find((finding) => finding.code === code));
 
 scenarios('Elasticsearch, through the operator', { concurrency: 2 }, (scenario) => {
   before(elasticsearch);
@@ -93,7 +78,7 @@ scenarios('Elasticsearch, through the operator', { concurrency: 2 }, (scenario) 
       await t.startOperator();
       const spec = (groupId) => ({
         logstash: { ...logstash, groupId, filter: 'if [parts] { split { field => "parts" } }' },
-        elasticsearch: { hosts: [es.url], documentId: 'Record' },
+        elasticsearch: { hosts: [es.url] },
       });
       const index = `${topic}-${new Date(Number(time)).toISOString().slice(0, 10)}`;
       await t.applyPipeline(spec(t.groupId));

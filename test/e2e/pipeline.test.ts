@@ -30,7 +30,7 @@ scenarios('a pipeline', { concurrency: 4, fixture: { pretend: true } }, (scenari
     expect(await overridesOf(t, topic)).to.deep.equal({ ...kept, ...config });
     expect((await t.status()).producerMaxMessageBytes).to.equal(5242880);
     expect(await t.kubectl('get', 'sp')).to.match(
-      /READY +GROUPS +PODS +IN +OUT +LAG +BOTTLENECK +AGE\nlogs +True +1 +1\/1/,
+      /READY +GROUPS +PODS +IN +OUT +LAG +LOST +BOTTLENECK +AGE\nlogs +True +1 +1\/1/,
     );
     expect(await t.kubectl('describe', 'sp', 'logs')).to.include('retention.ms 604800000 → 3600000');
   });
@@ -49,6 +49,29 @@ scenarios('a pipeline', { concurrency: 4, fixture: { pretend: true } }, (scenari
     await t.waitForCondition('Ready');
     const [{ partitions }] = await t.admin.fetchOffsets({ groupId: t.groupId, topics: [topic] });
     expect(partitions[0].offset).to.equal('30');
+  });
+
+  scenario('takes Latest from the offsets that it first saw, over a restart and whatever the timestamps', async (t) => {
+    const topic = await t.createTopic('a', 1);
+    const stamped = (minutes) => ({ from: Date.now() + minutes * 60_000, to: Date.now() + minutes * 60_000 });
+    await t.producer.send(topic, 1, stamped(50));
+    await t.producer.send(topic, 29);
+    const operator = await t.startOperator();
+    await t.applyPipeline({ mode: 'Observe', logstash: { startFrom: 'Latest' } });
+    await t.waitForCondition('Ready', { reason: 'Observing' });
+    await operator.kill();
+    await t.producer.send(topic, 500, stamped(-10));
+    const later = await t.createTopic('b', 1);
+    await t.producer.send(later, 5);
+    await t.editPipeline({ mode: 'Apply' });
+    await t.startOperator();
+    await t.waitForCondition('Ready', { reason: 'InForce' });
+    const commits = await t.admin.fetchOffsets({ groupId: t.groupId, topics: [topic, later] });
+    expect(Object.fromEntries(commits.map((of) => [of.topic, of.partitions[0].offset]))).to.eql({
+      [topic]: '30',
+      [later]: '0',
+    });
+    expect(await t.status()).not.to.have.property('firstSeenOffsets');
   });
 
   scenario('writes only status and Events in Observe and while suspended', async (t) => {
@@ -130,7 +153,7 @@ scenarios('a pipeline', { concurrency: 4, fixture: { pretend: true } }, (scenari
             () => true,
           ),
         );
-        await t.editPipeline({ logstash: { replicas: { min: 1, max: 9 } } });
+        await t.editPipeline({ logstash: { replicas: { min: 2 } } });
       },
       () => setRules(role.rules),
     );

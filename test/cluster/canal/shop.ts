@@ -13,8 +13,8 @@ export const PATIENCE = 240_000;
 export type Shop = Awaited<ReturnType<typeof openShop>>;
 
 /** One test's MySQL database with a table `orders`, a user for Canal, and the means to compare it with its index. */
-export async function openShop(t: Fixture, server?: Mysql) {
-  const [mysql, es] = await Promise.all([server ?? sharedMysql(), elasticsearch()]);
+export async function openShop(t: Fixture, server?: Mysql, search = elasticsearch) {
+  const [mysql, es] = await Promise.all([server ?? sharedMysql(), search()]);
   const database = t.namespace.replaceAll('-', '_');
   const topic = `${t.prefix}orders`;
 

@@ -2,6 +2,7 @@ import { chmodSync, cpSync, mkdirSync, readdirSync, renameSync, writeFileSync } 
 import { join } from 'node:path';
 import { compileJava, installed, javaHome, maven, smallJvm } from '../install.js';
 import { freePort, lazy, prerequisite, run, startProcess, tempFolder } from '../process.js';
+import { loginsOf } from './logins.js';
 
 const version = '8.19.20';
 
@@ -33,7 +34,12 @@ async function install() {
     const plugin = join(home, 'plugins/policies');
     mkdirSync(plugin, { recursive: true });
     writeFileSync(join(plugin, 'plugin-descriptor.properties'), descriptor);
-    await run(jar, ['cf', join(plugin, 'policies.jar'), '-C', classes, 'policies']);
+    mkdirSync(join(home, 'META-INF/services'), { recursive: true });
+    writeFileSync(
+      join(home, 'META-INF/services/org.elasticsearch.features.FeatureSpecification'),
+      'policies.FailureStore\n',
+    );
+    await run(jar, ['cf', join(plugin, 'policies.jar'), '-C', classes, 'policies', '-C', home, 'META-INF']);
   });
 }
 
@@ -47,7 +53,7 @@ function configure(home: string, folder: string, settings: Record<string, unknow
   return config;
 }
 
-async function start() {
+async function start(secured: boolean) {
   const home = await install();
   const folder = tempFolder('elasticsearch');
   const port = await freePort();
@@ -59,8 +65,12 @@ async function start() {
     'path.data': join(folder, 'data'),
     'path.logs': join(folder, 'logs'),
     'cluster.routing.allocation.disk.threshold_enabled': false,
-    'xpack.security.enabled': false,
+    'xpack.security.enabled': secured,
+    'xpack.security.autoconfiguration.enabled': false,
+    'resource.reload.interval.high': '500ms',
   });
+  const url = `http://127.0.0.1:${port}`;
+  const { login, adminHeaders } = loginsOf(config, url);
   const env = {
     PATH: process.env.PATH,
     ES_JAVA_HOME: await javaHome(),
@@ -74,13 +84,12 @@ async function start() {
     env,
     logFile: join(folder, 'output.log'),
   });
-  const url = `http://127.0.0.1:${port}`;
 
   /** The parsed answer. An error status throws, with `status` set. */
   async function request(method: string, path: string, body?: unknown) {
     const response = await fetch(url + path, {
       method,
-      headers: { 'content-type': 'application/json' },
+      headers: { 'content-type': 'application/json', ...adminHeaders },
       body: body === undefined || typeof body === 'string' ? (body as string) : JSON.stringify(body),
       signal: AbortSignal.timeout(60_000),
     });
@@ -89,18 +98,27 @@ async function start() {
     throw Object.assign(new Error(`${method} ${path}: ${response.status} ${text}`), { status: response.status });
   }
 
-  /** The first 10,000 hits (`_index`, `_id`, `_version`, `_source`) after a refresh; none while the index is missing. */
+  /** Every hit (`_index`, `_id`, `_version`, `_source`) after a refresh; none while the index is missing. */
   async function documents(index: string) {
     await request('POST', `/${index}/_refresh?ignore_unavailable=true`);
-    return (await request('GET', `/${index}/_search?ignore_unavailable=true&size=10000&version=true`)).hits.hits;
+    let page = await request('GET', `/${index}/_search?ignore_unavailable=true&size=5000&version=true&scroll=1m`);
+    const hits = [...page.hits.hits];
+    while (hits.length < page.hits.total.value) {
+      page = await request('POST', '/_search/scroll', { scroll: '1m', scroll_id: page._scroll_id });
+      hits.push(...page.hits.hits);
+    }
+    if (hits.length > 0) await request('DELETE', '/_search/scroll', { scroll_id: page._scroll_id });
+    return hits;
   }
 
   const healthy = () => request('GET', '/_cluster/health?wait_for_status=yellow');
   await server.waitFor('Elasticsearch to start', healthy, 600_000);
-  return { url, port, request, documents, process: server };
+  return { url, port, request, documents, login, process: server };
 }
 
 export type Elasticsearch = Awaited<ReturnType<typeof start>>;
 
-/** The one real Elasticsearch that all tests share, started on first use, with no login and no TLS. */
-export const elasticsearch = lazy(start);
+/** The real Elasticsearch that tests share, started on first use, with no login and no TLS. */
+export const elasticsearch = lazy(() => start(false));
+/** Another, which only those whom `login` has made may use. */
+export const securedElasticsearch = lazy(() => start(true));

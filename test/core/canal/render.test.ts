@@ -38,12 +38,14 @@ describe('the configuration for rows', () => {
       'orders',
     );
     expect(parseConfig(config).map(({ kind }) => kind)).to.include.members(['input', 'filter', 'output']);
-    expect(config).to.match(/\[topic\] == "orders"[^]*syncpipeline-rows[^]*"theirs"[^]*external_gte/);
+    expect(config).to.match(/row_topics => \["orders"\][^]*"theirs"[^]*external_gte/);
   });
 
   it('is left out for a group of logs, and for a raw output', () => {
-    expect(configOf({}, 'logs')).to.not.include('syncpipeline-rows');
-    expect(configOf({ elasticsearch: undefined, logstash: { output: 'stdout {}' } }, 'orders')).to.not.include('ruby');
+    expect(configOf({}, 'logs')).to.not.include('row_topics');
+    expect(configOf({ elasticsearch: undefined, logstash: { output: 'stdout {}' } }, 'orders')).to.not.include(
+      'row_topics',
+    );
   });
 
   it("raises index.gc_deletes on row indices alone, and keeps a user's value", () => {

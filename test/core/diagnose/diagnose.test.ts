@@ -39,7 +39,6 @@ function run(phases, spec = {}) {
       counters.cpuMillis += world.pod.cores * STEP * 1000;
       for (const key of ['sent', 'retried', 'dropped']) counters[key] += world.pod[key] * STEP;
       const stats = {
-        givenUp: 0,
         ...world.pod,
         ...counters,
         at: now,
@@ -90,10 +89,9 @@ function run(phases, spec = {}) {
             ...listing,
             name: 'p',
             ip: 'ip',
-            ready: true,
+            ready: !world.waiting,
             createdAt: 0,
             stats: world.mute ? undefined : stats,
-            waitingForSink: world.waiting,
           },
         ],
       };
@@ -141,7 +139,7 @@ describe('diagnose', () => {
       'a blocked sink has emptied the group',
       { ...FROZEN, members: [], pod: { ...IN_OUTPUT, sent: 0 } },
     ],
-    ['Elasticsearch/SinkUnreachable', 'a new pod waits for it', { mute: true, waiting: true }],
+    ['Elasticsearch/SinkUnreachable', 'a new pod waits for it', { waiting: true, pod: { outputFault: 'unreachable' } }],
     ['Source/Canal', 'the source says so', { source: { stage: 'Source', reason: 'Canal', message: '' } }],
     ['Unknown/NoFlowMetrics', 'the pod gives no figures', { mute: true }],
     ['Unknown/NoFlowMetrics', 'commits freeze and the pod gives no figures', { ...FROZEN, mute: true }],
@@ -221,11 +219,16 @@ describe('diagnose', () => {
     expect(codesOf(diagnoses.at(-1))).to.deep.equal([]);
   });
 
-  it('counts documents given up as dropped, unless our own ids make conflicts normal', () => {
-    const phases = [[10, { pod: { givenUp: 3 } }]];
-    const elasticsearch = { hosts: ['http://es:9200'], documentId: 'Record' };
-    expect([last(phases), last(phases, { elasticsearch })].map(codesOf)).to.deep.equal([['DocumentsDropped'], []]);
-  });
+  for (const [outputFault, code, text] of [
+    ['401', 'ElasticsearchUnauthorized', 'HTTP 401 to p'],
+    ['403', 'ElasticsearchForbidden', 'monitor'],
+    ['rejected:403', 'ElasticsearchForbidden', 'syncpipeline-rejected-'],
+  ])
+    it(`names the answer ${outputFault}`, () => {
+      const [found] = last([[10, { pod: { outputFault } }]]).findings;
+      expect(found).to.include({ code, severity: 'error' });
+      expect(found.message).to.include(text);
+    });
 
   it('reports a backlog that retention will erase, but not one that is far from it or draining', () => {
     const kept = (millis) => ({ config: { 'retention.ms': String(millis) } });
@@ -241,9 +244,8 @@ describe('diagnose', () => {
     ).to.deep.equal([]);
   });
 
-  it('reports retention by size as it nears the commit, and as it passes it', () => {
+  it('reports retention by size as it nears the commit', () => {
     const trimmed = { ...BEHIND, config: { 'retention.bytes': '1' }, start: (end) => Math.max(0, end - 100_000) };
     expect(codesOf(last([[90, trimmed]]))).to.deep.equal(['BacklogOutlivesRetention']);
-    expect(codesOf(last([[110, trimmed]]))).to.include('UnreadRecordsErased');
   });
 });

@@ -72,7 +72,11 @@ describe('import, for any input', () => {
         });
         if ('issues' in parsed) expect.fail(JSON.stringify(parsed.issues));
         const rendered = pipelineConfig(parsed.pipeline, { group: 'main', topics, replicas: 1, threadsPerPod: 1 });
-        expect(imported(rendered).spec).to.eql(spec);
+        const stock = rendered
+          .replace('syncpipeline_kafka', 'kafka')
+          .replace(/filter \{\n {2}syncpipeline_id[^}]*\}\n\}\n/, '')
+          .replace(/^ {4}(record_\w+|rejected_index|owner|ready_\w+|retry_max_interval) => .*\n/gm, '');
+        expect(imported(stock).spec).to.eql(spec);
       }),
       { seed: 6, numRuns: 60 },
     );

@@ -81,16 +81,30 @@ describe('planLifecycle', () => {
   it('leaves to other templates whatever they could match', () => {
     const templates = [template('theirs', ['xx-order-*']), template('logs', ['logs-*-*'], { makesDataStreams: true })];
     const { steps, codes } = plan({ templates }, usual, { topics: ['xx-order', 'XX-Pay', 'logs-app'] });
-    expect(steps.PutTemplate).to.deep.include({ patterns: ['xx-pay-20*-*-*'] });
+    expect(steps.PutTemplate).to.deep.include({
+      patterns: ['syncpipeline-rejected-shop.logs_20*-*-*', 'xx-pay-20*-*-*'],
+    });
     expect(codes).to.eql(['LifecycleDataStream']);
     expect(plan({ templates: [template(NAME, ['other-*'])] }).steps).to.have.all.keys('PutPolicy');
   });
 
   it('takes the policy off an index that the template caught by mistake, and stops catching', () => {
     const indices = [index('xx-order-2024-eu-2027-02-28', 1, { policy: NAME })];
-    expect(Object.keys(plan({ policy: policy(60), templates: [ourTemplate], indices }).steps)).to.eql([
+    const state = { policy: policy(60), templates: [ourTemplate], indices };
+    expect(Object.keys(plan(state, usual, { es: { rejected: { drop: true } } }).steps)).to.eql([
       'Detach',
       'DeleteTemplate',
+    ]);
+  });
+
+  it("ages this pipeline's refused documents, unless their index is still written to by then", () => {
+    const names = ['logs', 'logs-eu'].map((name) => `syncpipeline-rejected-shop.${name}_2027-02-28`);
+    const indices = [...names, 'mine', 'mine-2027'].map((name) => index(name, 1));
+    const attached = (rejected) => plan({ indices }, usual, { es: { rejected } }).steps.Attach?.indices;
+    expect([{}, { index: 'mine' }, { index: 'mine-%{+YYYY}' }].map(attached)).to.eql([
+      [names[0]],
+      undefined,
+      undefined,
     ]);
   });
 

@@ -5,13 +5,17 @@ import { pipelineConfig } from '../../../src/core/render/config.js';
 import { manifestOf, pipelineOf } from './helpers.js';
 
 describe('spec.elasticsearch', () => {
-  for (const [es, field, message, spec] of [
+  for (const [es, field, message] of [
     [{ index: 'App-%{+YYYY}' }, 'index', 'lower case'],
     [{ dataStream: 'orders' }, 'dataStream', 'logs-shop-default'],
     [{ hosts: ['http://a', 'https://b'] }, 'hosts', 'all https'],
     [{ dataStream: 'logs-a-b', lifecycle: { deleteAfter: '7d' } }, '', 'remove lifecycle'],
-    [{ dataStream: 'logs-a-b', documentId: 'Record' }, '', 'remove documentId'],
-    [{ documentId: 'Record' }, 'documentId', 'json or plain', { logstash: { groupId: 'g', codec: 'json_lines' } }],
+    [{ documentId: 'none' }, 'documentId', 'Auto, None, or a format'],
+    [{ documentId: '%{+YYYY}' }, 'documentId', 'a field in it'],
+    [{ documentId: '%{id}" action => "delete' }, 'documentId', 'double quote'],
+    [{ hosts: ['http://es'], apiKeySecretRef: { name: 'key' } }, 'apiKeySecretRef', 'only over TLS'],
+    [{ rejected: { index: 'r-%{app}' } }, 'rejected.index', 'may end in a date'],
+    [{ rejected: { index: 'r', drop: true } }, 'rejected', 'either index or drop'],
     [{ lifecycle: {} }, 'lifecycle', 'deleteAfter: 60d'],
     [{ lifecycle: { deleteAfter: '0d' } }, 'lifecycle.deleteAfter', 'above zero'],
     [{ lifecycle: { deleteAfter: '1w' } }, 'lifecycle.deleteAfter', '7d'],
@@ -19,7 +23,7 @@ describe('spec.elasticsearch', () => {
     [{ lifecycle: { deleteAfter: '8d', warmNodeAttributes: { a: 'b' } } }, 'lifecycle.warmNodeAttributes', 'warmAfter'],
   ] as const) {
     it(`refuses ${JSON.stringify(es)}`, () => {
-      const [issue] = parsePipeline(manifestOf(es, spec))['issues'];
+      const [issue] = parsePipeline(manifestOf(es))['issues'];
       expect(issue.field).to.equal(['spec.elasticsearch', field].filter(Boolean).join('.'));
       expect(issue.message).to.include(message);
     });
@@ -42,10 +46,25 @@ describe('spec.elasticsearch', () => {
     expect(render({}, ['app', 'logstash'])).not.to.include('action =>');
   });
 
-  it("carries the codec's options over when Record decodes in a filter", () => {
-    const logstash = { groupId: 'g', codec: 'json { target => "[doc]" charset => "GBK" }' };
-    expect(render({ documentId: 'Record' }, ['app'], { logstash }))
-      .to.include('charset => "GBK"')
-      .and.include('set("[doc]", item)');
+  it('lets a later record replace an earlier one under an id format, whatever the name', () => {
+    expect(render({ documentId: '%{id}' }, ['logs-app']))
+      .to.include('document_id => "%{id}"')
+      .and.not.include('action =>');
+  });
+
+  it('gives ids unless told not to, and keeps refused documents unless told not to', () => {
+    const stream = render({ dataStream: 'logs-a-b' });
+    expect(stream).to.include('record_ids => true').and.include('"syncpipeline-rejected-shop.logs_%{+YYYY-MM-dd}"');
+    expect(render({ documentId: 'None', rejected: { drop: true } }))
+      .to.include('record_ids => false')
+      .and.not.include('rejected_index');
+  });
+
+  it('keeps the plain codec from copying each record under Record', () => {
+    const logstash = { groupId: 'g', codec: 'plain { charset => "GBK" }' };
+    expect(render({ documentId: 'Record' }, ['app'], { logstash })).to.match(
+      /plain \{ ecs_compatibility => disabled +charset => "GBK"/,
+    );
+    expect(render({}, ['app'], { logstash })).to.include('codec => plain { charset');
   });
 });

@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { parse } from 'yaml';
@@ -16,12 +17,12 @@ const withContainer = (container) =>
   render({ logstash: { podTemplate: { spec: { containers: [{ name: 'logstash', ...container }] } } } }).container;
 
 describe('rendering', () => {
-  it('reads from the earliest offset, by round robin, and creates no topic', () => {
+  it('reads committed records only, by round robin, and creates no topic', () => {
     const [input] = pluginsOf(parseConfig(render().config)[0].body);
     expect(Object.fromEntries(input.attributes.map(({ name, value }) => [name, value.text]))).to.include({
       group_id: 'ls.sp.Orders.EU_v2',
       consumer_threads: '3',
-      auto_offset_reset: 'earliest',
+      isolation_level: 'read_committed',
       partition_assignment_strategy: 'round_robin',
       auto_create_topics: 'false',
     });
@@ -33,6 +34,47 @@ describe('rendering', () => {
       const [first] = input.attributes.find(({ name }) => name === 'codec').value.attributes;
       expect([first.name, first.value.text]).to.deep.equal(['ecs_compatibility', 'disabled']);
     });
+
+  it("mounts every Ruby file beside the user's own plugins, and sets nothing of x-pack", () => {
+    const files = readdirSync(new URL('../../../src/core/logstash/plugins', import.meta.url), { recursive: true });
+    const { template, configMap } = render({ logstash: { settings: { 'path.plugins': '/mine' } } });
+    const { items } = template.spec.volumes.find(({ name }) => name === 'syncpipeline-plugins').configMap;
+    expect(items.map(({ path }) => path)).to.have.members(files.filter((file) => file.endsWith('.rb')));
+    expect(configMap.data).to.have.keys('logstash.yml', 'logstash.conf', ...items.map(({ key }) => key));
+    expect(parse(configMap.data['logstash.yml'])['path.plugins']).to.eql(['/etc/syncpipeline/plugins', '/mine']);
+    expect(configMap.data['logstash.yml']).not.to.include('xpack');
+  });
+
+  const hosts = ['http://es'];
+  for (const [what, workers, ordering, spec] of [
+    ['record ids', 4, 'Key', {}],
+    ['an id format', 1, 'Key', { elasticsearch: { hosts, documentId: '%{id}' } }],
+    ['an id format', 4, 'None', { elasticsearch: { hosts, documentId: '%{id}' } }],
+    ['a raw output', 1, 'Key', { logstash: { output: 'stdout {}', settings: { 'pipeline.workers': 8 } } }],
+    ['aggregate', 1, 'Key', { logstash: { filter: 'if [a] { aggregate {} }' } }],
+    ['Ruby with state', 1, 'Key', { logstash: { filter: 'ruby { code => "@n += 1" }' } }],
+    [
+      'Ruby without',
+      4,
+      'Key',
+      { logstash: { filter: `ruby { code => 'event.get("[@metadata][a]") + event.get("@version")' }` } },
+    ],
+    ['pipeline.ordered', 1, 'None', { logstash: { settings: { 'pipeline.ordered': true } } }],
+  ])
+    it(`runs ${workers} workers for ordering ${ordering} with ${what}`, () => {
+      const settings = parse(render({ topics: [{ pattern: '.*', ordering }], ...spec }).configMap.data['logstash.yml']);
+      expect([settings['pipeline.workers'], settings['pipeline.ordered']]).to.eql([
+        workers,
+        workers === 1 ? 'true' : undefined,
+      ]);
+    });
+
+  it('refuses what would end Logstash at each start', () => {
+    const settings = { 'pipeline.ordered': true, 'pipeline.workers': 4 };
+    expect(() => render({ logstash: { settings } })).to.throw('must be 1 beside pipeline.ordered');
+    const output = 'if [a] { elasticsearch { hosts => "http://es" api_key => "${KEY}" } }';
+    expect(() => render({ logstash: { output } })).to.throw('only over TLS');
+  });
 
   it('matches the heap to the memory, and keeps the request within the limit', () => {
     const heap = ({ env }) => env.find(({ name }) => name === 'LS_JAVA_OPTS').value;

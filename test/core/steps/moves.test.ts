@@ -1,5 +1,6 @@
 import { expect } from 'chai';
-import { steps } from '../../../src/core/steps/index.js';
+import { decide } from '../../../src/core/decide.js';
+import { emptyHistory } from '../../../src/core/measure/index.js';
 import { route } from '../../../src/core/steps/route.js';
 import { timingAt } from '../../../src/core/timing.js';
 import { pipelineOf, World } from './world.js';
@@ -159,27 +160,34 @@ describe('a takeover', () => {
 });
 
 describe('while the output is failing', () => {
-  const withFailingSink = (world, replicas) => {
-    const { plan } = world.decide();
-    plan.groups[0].replicas = replicas;
-    const given = { pipeline: world.pipeline, observation: world.observe(), timing: timingAt(), ratesKnown: true };
-    return steps({ ...given, plan, failingSinks: new Set(['main']) });
+  const stats = { run: 'r', workers: 4, outputUtilization: 1, workerUtilization: 1, offered: 9, sent: 4, inMemory: 5 };
+  /** A rollout is due. Returns what each of two passes, from a fresh start, does about it. */
+  function twoPasses(commitsIndexed, edit, later = {}) {
+    const world = reading();
+    edit(world);
+    let kept = { history: emptyHistory() };
+    return [{}, later].map((change, pass) => {
+      const observation = { ...world.observe(), now: world.now + pass * 10_000 };
+      for (const pod of observation.pods)
+        Object.assign(pod, { commitsIndexed, stats: { ...stats, ...change, at: observation.now } });
+      kept = decide({ ...kept, pipeline: world.pipeline, observation, timing: timingAt() });
+      const rolls = kept.steps.steps.some(({ object }) => object?.kind === 'Deployment');
+      return rolls ? 'rolls' : /loses its queue/.test(JSON.stringify(kept.steps.pending)) && 'waits';
+    });
+  }
+  const edits = {
+    'a change of ours': (world) => (world.extra = { secretsVersion: 'new' }),
+    "a user's edit": (world) => (world.pipeline = inGroup('main', { logstash: { filter: 'drop {}' } })),
   };
 
-  it('starts no rollout of its own', () => {
-    const world = reading().addTopic('c');
-    const made = withFailingSink(world, 1);
-    expect(made.steps.map(({ object }) => object.metadata.labels['app.kubernetes.io/component'])).to.deep.equal([
-      'topic-ids',
-    ]);
-    expect(made.pending[0].waitingFor).to.include('its output to recover');
-  });
+  for (const [name, edit] of Object.entries(edits)) {
+    it(`stops no pod without our input for ${name}, even just after a restart`, () => {
+      expect(twoPasses(false, edit)).to.eql(['waits', 'waits']);
+      expect(twoPasses(false, edit, { sent: 9 })).to.eql(['waits', 'rolls']);
+    });
 
-  it("goes ahead with a user's edit, and gives the bound", () => {
-    const world = reading();
-    world.pipeline = inGroup('main', { logstash: { settings: { 'pipeline.batch.size': 1000 } } });
-    const risk = withFailingSink(world, 1).steps.at(-1).changes.at(-1);
-    expect(risk).to.include({ reason: 'QueueAtRisk', warning: true });
-    expect(risk.message).to.include('8k events');
-  });
+    it(`stops pods with our input for ${name}`, () => {
+      expect(twoPasses(true, edit)).to.eql(['rolls', 'rolls']);
+    });
+  }
 });

@@ -89,7 +89,7 @@ export const FAULTS: Fault[] = [
     name: 'every document is answered with 429',
     stage: 'Elasticsearch',
     reason: 'SinkFailing',
-    sentence: /Writes to Elasticsearch fail or hang in 1 of 1 pod of main.*stopping a pod would lose up to \d+ events/,
+    sentence: /Writes to Elasticsearch fail or hang in 1 of 1 pod of main.*HTTP 429.*the records wait in Kafka/,
     cause: (t) => (t.sink.faults.itemStatus = 429),
   },
 ];

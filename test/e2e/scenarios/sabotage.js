@@ -42,7 +42,9 @@ if (env.LEAVE_OUT_COPY)
 
 // Logstash's own default, which a split by script would keep.
 if (env.READ_LATEST)
-  wrap(Kube, 'apply', (apply, object) => apply(JSON.parse(JSON.stringify(object).replace('earliest', 'latest'))));
+  wrap(Kube, 'apply', (apply, object) =>
+    apply(JSON.parse(JSON.stringify(object).replace('seekToBeginning', 'seekToEnd'))),
+  );
 
 // The watches of children run this far behind, as behind an overloaded API server.
 if (env.WATCH_DELAY_MS)

@@ -50,7 +50,7 @@ describe('readStats', () => {
         outputUtilization: 0.75,
         blockedThreads: 1.5,
       },
-      ...{ inMemory: 500, cpuMillis: 7, cpuShare: 0.3, offered: 800, sent: 700, retried: 3, dropped: 4, givenUp: 8 },
+      ...{ inMemory: 500, cpuMillis: 7, cpuShare: 0.3, offered: 800, sent: 700, retried: 3, dropped: 4 },
     });
   });
 

@@ -23,7 +23,10 @@ import org.elasticsearch.common.settings.SettingsFilter;
 import org.elasticsearch.core.CheckedFunction;
 import org.elasticsearch.core.TimeValue;
 import org.elasticsearch.features.NodeFeature;
+import org.elasticsearch.index.mapper.Mapper;
+import org.elasticsearch.index.mapper.TextFieldMapper;
 import org.elasticsearch.plugins.ActionPlugin;
+import org.elasticsearch.plugins.MapperPlugin;
 import org.elasticsearch.plugins.Plugin;
 import org.elasticsearch.rest.BaseRestHandler;
 import org.elasticsearch.rest.RestController;
@@ -47,7 +50,7 @@ import org.elasticsearch.xpack.core.ilm.action.PutLifecycleRequest;
  * What the distribution on Maven Central lacks: `GET /`, `index.lifecycle.name` and `_ilm/policy`. Policies go through
  * Elastic's own parser and validation, and are kept in memory. They never run, so nothing ages or is deleted.
  */
-public final class PolicyPlugin extends Plugin implements ActionPlugin {
+public final class PolicyPlugin extends Plugin implements ActionPlugin, MapperPlugin {
   private final Map<String, LifecyclePolicy> policies = new ConcurrentHashMap<>();
   private ClusterService cluster;
 
@@ -55,6 +58,12 @@ public final class PolicyPlugin extends Plugin implements ActionPlugin {
   public Collection<?> createComponents(PluginServices services) {
     cluster = services.clusterService();
     return List.of();
+  }
+
+  /** The failure store's mapping needs this type. */
+  @Override
+  public Map<String, Mapper.TypeParser> getMappers() {
+    return Map.of("match_only_text", TextFieldMapper.PARSER);
   }
 
   @Override

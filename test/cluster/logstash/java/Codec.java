@@ -4,19 +4,19 @@ import java.util.List;
 import java.util.Map;
 
 /** The json and plain codecs. */
-final class Codec {
+public final class Codec {
   private final boolean json;
   private final boolean ecs;
   private final String target;
 
-  Codec(Options options, Options settings) {
+  public Codec(Options options, Options settings) {
     if (!options.name().matches("json|plain")) throw new ConfigError("The stand-in cannot decode " + options.name());
     json = options.name().equals("json");
     ecs = options.ecs(settings);
     target = options.text("target", null);
   }
 
-  List<Event> decode(String text) {
+  public List<Event> decode(String text) {
     try {
       List<Event> events = json ? parse(text) : List.of(new Event(Json.object("message", text)));
       // This is what doubles each document, and what fails on {"event": "click"}.

@@ -3,12 +3,12 @@ import java.util.Properties;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 
 /** The kafka input's options as the Java client's properties, with the plugin's own defaults. */
-final class ConsumerSettings {
+public final class ConsumerSettings {
   private static final String STRINGS = "org.apache.kafka.common.serialization.StringDeserializer";
   private static final Map<String, String> ASSIGNORS = Map.of(
       "range", "Range", "round_robin", "RoundRobin", "sticky", "Sticky", "cooperative_sticky", "CooperativeSticky");
 
-  static Properties of(Options options, int thread) {
+  public static Properties of(Options options, int thread) {
     Properties properties = new Properties();
     properties.putAll(Map.of(
         "bootstrap.servers", "localhost:9092", "group.id", "logstash", "session.timeout.ms", "10000",
@@ -27,11 +27,6 @@ final class ConsumerSettings {
     properties.computeIfPresent("partition.assignment.strategy", (key, name) ->
         ASSIGNORS.containsKey(name) ? "org.apache.kafka.clients.consumer." + ASSIGNORS.get(name) + "Assignor" : name);
     if (options.has("jaas_path")) System.setProperty("java.security.auth.login.config", options.text("jaas_path", null));
-
-    Map.of("auto_commit_interval_ms", 5000, "heartbeat_interval_ms", 3000, "metadata_max_age_ms", 300_000).forEach((option, usual) ->
-        properties.put(option.replace('_', '.'), Long.toString(Math.max(100, Tuning.scaled(options.number(option, usual))))));
-    double rate = Math.min(Tuning.THREAD_RATE, Tuning.POD_RATE / threads);
-    properties.put("max.poll.records", Integer.toString(Tuning.batch(options.number("max_poll_records", 500), rate, 0.1)));
     return properties;
   }
 }

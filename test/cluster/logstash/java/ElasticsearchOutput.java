@@ -3,24 +3,27 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
+import org.logstash.execution.AbortedBatchException;
 
-/** The elasticsearch output: what it retries for ever, what it drops, and when it gives up at shutdown. */
-final class ElasticsearchOutput implements Stage.Work {
-  /** The batch, and with it all that is in memory, is given up. */
-  static final class Aborted extends RuntimeException {}
+/**
+ * The elasticsearch output: what it retries for ever, what it drops, and when it gives up at shutdown. Where a plugin
+ * changes that, plugins.rb stands in for the output, and uses the public parts of this one.
+ */
+public final class ElasticsearchOutput implements Stage.Work {
+  /** `header` is null for an event that gives no action, and `verb` then says why. */
+  public record Action(String verb, Map<String, Object> header, Object source) {}
 
   private static final Set<String> NOT_FOR_DATA_STREAMS = Set.of(
       "index", "document_type", "template", "template_name", "template_overwrite", "template_api", "version", "version_type",
       "parent", "join_field", "upsert", "doc_as_upsert", "script", "retry_on_conflict", "ilm_enabled", "ilm_rollover_alias",
       "ilm_pattern", "ilm_policy");
   private static final Map<String, String> STREAM_DEFAULTS = Map.of("type", "logs", "dataset", "generic", "namespace", "default");
-  private final Options options;
+  public final Options options;
   private final boolean ecs;
-  private final BooleanSupplier inputsClosed;
-  private final Map<String, Long> counts = new ConcurrentHashMap<>();
-  private Hosts hosts;
+  public final BooleanSupplier inputsClosed;
+  public final Metrics metrics = new Metrics();
+  public Hosts hosts;
   private boolean dataStream;
   private volatile boolean connected;
 
@@ -61,12 +64,9 @@ final class ElasticsearchOutput implements Stage.Work {
     return events;
   }
 
-  /** A counter is absent until it first counts. */
   @Override
   public Map<String, Object> counters() {
-    Event tree = new Event(Json.object());
-    counts.forEach((path, count) -> tree.set("[counters]" + path, count));
-    return counts.isEmpty() || !tree.includes("counters") ? Map.of() : Json.map(tree.get("counters"));
+    return metrics.report();
   }
 
   private void awaitFirstConnection() {
@@ -81,26 +81,37 @@ final class ElasticsearchOutput implements Stage.Work {
       } catch (IOException e) {
         Log.warn("Attempted to resurrect connection to dead ES instance, but got an error: " + e);
       }
-      if (inputsClosed.getAsBoolean()) throw new Aborted();
+      if (inputsClosed.getAsBoolean()) throw new AbortedBatchException();
       Tuning.sleepMillis(Tuning.scaled(options.number("resurrect_delay", 5) * 1000));
     }
   }
 
   private void addAction(List<String> actions, Event event) {
+    Action action = actionOf(event);
+    if (action.header == null) {
+      Log.warn(action.verb);
+      count("[documents][non_retryable_failures]", 1);
+    } else {
+      actions.add(linesOf(action.verb, action.header, action.source));
+    }
+  }
+
+  public static String linesOf(String verb, Object header, Object source) {
+    return Json.dump(Map.of(verb, header)) + "\n" + (verb.equals("delete") ? "" : Json.dump(source) + "\n");
+  }
+
+  public Action actionOf(Event event) {
     String action = event.sprintf(options.text("action", dataStream ? "create" : "index"));
     String index = dataStream ? streamName(event) : event.sprintf(options.text("index", "ecs-logstash-%{+yyyy.MM.dd}"));
-    if (index.contains("%{") || !Set.of("index", "create", "update", "delete").contains(action)) {
-      Log.warn("Badly formatted index or action, after interpolation: " + action + " " + index);
-      count("[documents][non_retryable_failures]", 1);
-      return;
-    }
+    if (index.contains("%{")) return new Action("Badly formatted index, after interpolation still contains placeholder: [" + index + "]", null, null);
+    if (!Set.of("index", "create", "update", "delete").contains(action)) return new Action("Elasticsearch doesn't support [" + action + "] action", null, null);
     Map<String, Object> header = Json.object("_id", null, "_index", index, "routing", null);
     for (String option : List.of("document_id", "routing", "pipeline", "version", "version_type")) {
       if (options.has(option)) header.put(option.equals("document_id") ? "_id" : option, event.sprintf(options.text(option, null)));
     }
     Object source = event.document();
     if (action.equals("update")) source = Json.object("doc", source, "doc_as_upsert", options.flag("doc_as_upsert", false));
-    actions.add(Json.dump(Map.of(action, header)) + "\n" + (action.equals("delete") ? "" : Json.dump(source) + "\n"));
+    return new Action(action, header, source);
   }
 
   /** An event's own `data_stream` fields win, unless auto-routing is off. */
@@ -157,7 +168,7 @@ final class ElasticsearchOutput implements Stage.Work {
       }
       count("[bulk_requests][failures]", 1);
       backOff(attempt);
-      if (inputsClosed.getAsBoolean()) throw new Aborted();
+      if (inputsClosed.getAsBoolean()) throw new AbortedBatchException();
     }
   }
 
@@ -167,6 +178,6 @@ final class ElasticsearchOutput implements Stage.Work {
   }
 
   private void count(String path, long amount) {
-    counts.merge(path, amount, Long::sum);
+    metrics.increment(path, amount);
   }
 }

@@ -17,6 +17,8 @@ public final class Event {
   private static final Map<String, String[]> PATHS = new ConcurrentHashMap<>();
   private final Map<String, Object> fields;
   public boolean cancelled;
+  /** The Ruby object that an input pushed, which may have instance variables. */
+  public Object ruby;
 
   public Event(Map<String, Object> fields) {
     this.fields = fields;

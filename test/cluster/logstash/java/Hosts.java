@@ -19,8 +19,8 @@ import javax.net.ssl.SSLSocketFactory;
 import javax.net.ssl.TrustManagerFactory;
 
 /** The Elasticsearch nodes of one output, asked in turn. Requests are not compressed, to save the tests' CPU. */
-final class Hosts {
-  record Response(int status, String body) {}
+public final class Hosts {
+  public record Response(int status, String body) {}
 
   private final Options options;
   private final List<String> urls;
@@ -32,13 +32,14 @@ final class Hosts {
     if (options.list("hosts").isEmpty()) throw new ConfigError("The stand-in needs `hosts` in the elasticsearch output");
     if (options.has("user") && options.has("api_key")) throw new ConfigError("Multiple authentication options are specified");
     urls = options.list("hosts").stream().map(this::url).toList();
+    if (options.has("api_key") && !urls.get(0).startsWith("https:")) throw new ConfigError("Using api_key authentication requires SSL/TLS");
     List<String> authorities = options.list(options.has("cacert") ? "cacert" : "ssl_certificate_authorities");
     if (authorities.size() > 1) throw new ConfigError("Multiple values on \"ssl_certificate_authorities\" are not supported");
     tls = authorities.isEmpty() ? null : trusting(Path.of(authorities.get(0)));
   }
 
   /** A GET, or with a body a POST. */
-  Response request(String path, String body) throws IOException {
+  public Response request(String path, String body) throws IOException {
     String url = urls.get(Math.floorMod(turn.getAndIncrement(), urls.size()));
     HttpURLConnection http = (HttpURLConnection) URI.create(url + path).toURL().openConnection();
     if (tls != null && http instanceof HttpsURLConnection https) https.setSSLSocketFactory(tls);

@@ -1,6 +1,6 @@
 import java.time.Instant;
 
-final class Log {
+public final class Log {
   static void info(String message) {
     write("INFO ", message);
   }
@@ -13,7 +13,7 @@ final class Log {
     write("ERROR", message);
   }
 
-  private static void write(String level, String message) {
+  public static void write(String level, String message) {
     System.out.println("[" + Instant.now() + "][" + level + "][logstash.standin] " + message);
   }
 }

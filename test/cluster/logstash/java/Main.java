@@ -18,12 +18,19 @@ public final class Main {
     void run() throws Exception;
   }
 
-  private static final Path HOME = Path.of(System.getProperty("logstash.home", "/usr/share/logstash"));
+  static final Path HOME = Path.of(System.getProperty("logstash.home", "/usr/share/logstash"));
   private static final Map<String, String> SHORT = Map.of(
       "-f", "path.config", "-e", "config.string", "-t", "config.test_and_exit", "-w", "pipeline.workers",
       "-b", "pipeline.batch.size", "-r", "config.reload.automatic");
 
   public static void main(String[] args) {
+    Thread.setDefaultUncaughtExceptionHandler((thread, e) -> {
+      try {
+        e.printStackTrace(System.out);
+      } finally {
+        if (e instanceof Error) Runtime.getRuntime().halt(127);
+      }
+    });
     CountDownLatch stop = new CountDownLatch(1);
     for (String name : List.of("TERM", "INT")) Signal.handle(new Signal(name), signal -> stop.countDown());
     spawn("main", () -> {

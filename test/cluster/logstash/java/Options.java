@@ -3,13 +3,13 @@ import java.util.Map;
 import java.util.UUID;
 
 /** The checked options of one plugin, or the settings of logstash.yml. */
-record Options(String name, Map<String, Object> values) {
+public record Options(String name, Map<String, Object> values) {
   boolean has(String key) {
     return values.containsKey(key);
   }
 
   String text(String key, String otherwise) {
-    if (values.get(key) instanceof Double number) return Long.toString(number.longValue());
+    if (values.get(key) instanceof Number number) return Long.toString(number.longValue());
     return has(key) ? values.get(key).toString() : otherwise;
   }
 
@@ -33,7 +33,7 @@ record Options(String name, Map<String, Object> values) {
     return text("id", name + "_" + UUID.randomUUID());
   }
 
-  Options codec() {
+  public Options codec() {
     Object codec = values.get("codec");
     return codec instanceof Parser.Plugin plugin ? Catalog.plugin("codec", plugin) : new Options("plain", Map.of());
   }

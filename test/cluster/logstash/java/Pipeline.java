@@ -1,4 +1,7 @@
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -11,9 +14,34 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.UnaryOperator;
+import org.logstash.execution.AbortedBatchException;
+import org.logstash.execution.QueueBatch;
+import org.logstash.execution.QueueReadClient;
 
 /** Inputs, a memory queue of workers × batch size, and the workers that run filters and outputs. */
-final class Pipeline {
+public final class Pipeline {
+  public record Batch(List<Event> taken) implements QueueBatch {
+    @Override
+    public Collection<Object> events() {
+      return taken.stream().map(event -> event.ruby).toList();
+    }
+  }
+
+  public final class QueueClient implements QueueReadClient {
+    @Override
+    public QueueBatch readBatch() throws InterruptedException {
+      return new Batch(take());
+    }
+
+    @Override
+    public void closeBatch(QueueBatch batch) {}
+
+    @Override
+    public boolean isEmpty() {
+      return queue.isEmpty();
+    }
+  }
+
   private static final long MILLISECOND = 1_000_000;
   final String id;
   final int workers;
@@ -23,7 +51,7 @@ final class Pipeline {
   private final int batchSize;
   private final BlockingQueue<Event> queue;
   /** By id. */
-  private final Map<String, KafkaInput> inputs = new LinkedHashMap<>();
+  private final Map<String, Input> inputs = new LinkedHashMap<>();
   private final List<Stage> filters = new ArrayList<>();
   private final List<Stage> outputs = new ArrayList<>();
   private final UnaryOperator<List<Event>> filter;
@@ -36,6 +64,7 @@ final class Pipeline {
   private final String ephemeralId = UUID.randomUUID().toString();
   private volatile Map<String, Flow> flows;
   private volatile boolean inputsClosed;
+  private boolean hasRubyInput;
 
   Pipeline(Map<String, List<Parser.Node>> sections, Options settings) {
     this.settings = settings;
@@ -46,8 +75,9 @@ final class Pipeline {
     if (sections.get("input").isEmpty()) throw new ConfigError("The stand-in needs a kafka input");
     for (Parser.Node node : sections.get("input")) {
       if (!(node instanceof Parser.Plugin plugin)) throw new ConfigError("An input cannot have a condition");
-      KafkaInput input = new KafkaInput(Catalog.plugin("input", plugin), settings);
-      String inputId = input.options.id();
+      hasRubyInput |= isRuby("input", plugin);
+      String inputId = new Options(plugin.name(), plugin.options()).id();
+      Input input = isRuby("input", plugin) ? rubyInput(plugin) : new KafkaInput(Catalog.plugin("input", plugin), settings);
       if (inputs.put(inputId, input) != null) throw new ConfigError("Config has duplicate Ids: " + inputId);
     }
     filter = compile("filter", sections.get("filter"));
@@ -56,6 +86,25 @@ final class Pipeline {
     for (Stage stage : stages()) {
       if (!ids.add(stage.id)) throw new ConfigError("Config has duplicate Ids: " + stage.id);
     }
+  }
+
+  /** Whether it is a file under `path.plugins`. */
+  private boolean isRuby(String kind, Parser.Plugin plugin) {
+    return settings.list("path.plugins").stream().anyMatch(folder -> Files.exists(Path.of(folder, "logstash", kind + "s", plugin.name() + ".rb")));
+  }
+
+  /** The options that it does not declare itself are the kafka input's. */
+  private Input rubyInput(Parser.Plugin plugin) {
+    Map<String, Object> stock = new LinkedHashMap<>(plugin.options());
+    Map<String, Object> own = new LinkedHashMap<>();
+    for (Object name : Ruby.call(List.class, "options_of", settings.list("path.plugins"), plugin.name())) {
+      if (stock.containsKey(name)) own.put((String) name, Variables.expand(stock.remove(name)));
+    }
+    Options options = Catalog.plugin("input", new Parser.Plugin("kafka", stock));
+    Map<String, Object> actual = Json.object("queue.type", "memory", "pipeline.ordered", "auto", "path.data", Main.HOME + "/data");
+    actual.putAll(settings.values());
+    actual.putAll(Map.of("pipeline.workers", workers, "pipeline.batch.size", batchSize));
+    return Ruby.call(Input.class, "input", plugin.name(), options, own, new Options("logstash.yml", actual));
   }
 
   /** Returns once the input has ended and the queue has drained, or the output has given it up. */
@@ -67,14 +116,17 @@ final class Pipeline {
         "output_throughput", Flow.perSecond(out::get), "queue_backpressure", Flow.concurrency(pushing),
         "worker_concurrency", Flow.concurrency(working), "worker_utilization", Flow.utilization(working, workers));
     List<Thread> threads = new ArrayList<>();
-    for (int i = 0; i < workers; i++) threads.add(Main.spawn("worker" + i, this::work));
-    for (KafkaInput input : inputs.values()) input.start(this::push);
+    for (int i = 0; i < workers; i++) {
+      QueueReadClient client = inputs.values().iterator().next().queueClient(new QueueClient());
+      threads.add(Main.spawn("worker" + i, () -> work(client)));
+    }
+    List<Thread> sources = inputs.values().stream().map(input -> Main.spawn("input", () -> input.run(this::push))).toList();
     Log.info("Pipeline started {\"pipeline.id\"=>\"" + id + "\"}");
     Main.spawn("stop", () -> {
       stop.await();
-      inputs.values().forEach(KafkaInput::stop);
+      inputs.values().forEach(Input::stop);
     });
-    for (KafkaInput input : inputs.values()) input.join();
+    for (Thread source : sources) source.join();
     inputsClosed = true;
     for (Thread thread : threads) thread.join();
     Log.info("Pipeline terminated {\"pipeline.id\"=>\"" + id + "\"}");
@@ -121,16 +173,21 @@ final class Pipeline {
   }
 
   private Stage stage(String kind, Parser.Plugin plugin) {
-    Options options = Catalog.plugin(kind, plugin);
     boolean isFilter = kind.equals("filter");
-    Stage stage = new Stage(options, isFilter ? Filter.create(options) : createOutput(options));
+    boolean isRuby = isFilter && isRuby(kind, plugin);
+    Options options = isRuby ? new Options(plugin.name(), plugin.options()) : Catalog.plugin(kind, plugin);
+    Stage.Work work = isRuby ? Ruby.call(Stage.Work.class, "filter", plugin.name()) : isFilter ? Filter.create(options) : createOutput(options);
+    Stage stage = new Stage(options, work);
     (isFilter ? filters : outputs).add(stage);
     return stage;
   }
 
   private Stage.Work createOutput(Options options) {
     boolean metadata = options.codec().flag("metadata", false);
-    if (options.name().equals("elasticsearch")) return new ElasticsearchOutput(options, settings, () -> inputsClosed);
+    if (options.name().equals("elasticsearch")) {
+      ElasticsearchOutput stock = new ElasticsearchOutput(options, settings, () -> inputsClosed);
+      return hasRubyInput ? Ruby.call(Stage.Work.class, "elasticsearch", stock) : stock;
+    }
     if (!options.name().equals("stdout")) return events -> events;
     return events -> {
       for (Event event : events) {
@@ -155,12 +212,13 @@ final class Pipeline {
     }
   }
 
-  private void work() throws InterruptedException {
+  private void work(QueueReadClient client) throws InterruptedException {
     // With no filter, Logstash's own cost shows in its output, which encodes the events.
     Timer charged = stages().isEmpty() ? new Timer() : stages().get(0).timer;
     long owed = 0;
     while (!(inputsClosed && queue.isEmpty())) {
-      List<Event> batch = take();
+      QueueBatch read = client.readBatch();
+      List<Event> batch = ((Batch) read).taken();
       if (batch.isEmpty()) continue;
       long start = System.nanoTime();
       long cost = (long) (1e9 * batch.size() * workers / Tuning.POD_RATE);
@@ -169,17 +227,18 @@ final class Pipeline {
       Tuning.sleep(owed + cost);
       charged.leave();
       cpuNanos.addAndGet(cost);
-      List<Event> events = filter.apply(batch);
-      filtered.addAndGet(batch.size());
+      List<Event> events = filter.apply(batch.stream().filter(event -> !event.cancelled).toList());
       try {
         output.apply(events);
-      } catch (ElasticsearchOutput.Aborted e) {
-        Log.warn("Aborting the batch due to shutdown request: events in memory are lost");
+      } catch (AbortedBatchException e) {
+        Log.warn("Aborting the batch due to shutdown request");
         return;
       } finally {
         working.leave();
       }
+      filtered.addAndGet(batch.size());
       out.addAndGet(events.size());
+      client.closeBatch(read);
       // The real work counts towards the set cost, so that the rate holds on a busy machine too.
       owed = Math.max(-250 * MILLISECOND, owed + cost - (System.nanoTime() - start));
     }
@@ -205,7 +264,11 @@ final class Pipeline {
   }
 
   Map<String, Object> stats() {
-    List<Map<String, Object>> sources = inputs.keySet().stream().map(name -> Json.object("id", name, "name", "kafka")).toList();
+    List<Map<String, Object>> sources = new ArrayList<>();
+    inputs.forEach((name, input) -> {
+      sources.add(Json.object("id", name));
+      sources.get(sources.size() - 1).putAll(input.stats());
+    });
     Map<String, Object> plugins = Json.object("inputs", sources, "codecs", List.of(),
         "filters", filters.stream().map(Stage::stats).toList(), "outputs", outputs.stream().map(Stage::stats).toList());
     if (!running()) return Json.object("events", null, "flow", null, "plugins", plugins, "reloads", null, "queue", null);

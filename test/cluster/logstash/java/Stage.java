@@ -3,8 +3,8 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** A filter or an output, with the figures that Logstash keeps for it. */
-final class Stage {
-  interface Work {
+public final class Stage {
+  public interface Work {
     /** Runs when the pipeline starts, and so not under --config.test_and_exit. */
     default void register() throws Exception {}
 

@@ -1,5 +1,6 @@
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -21,12 +22,17 @@ public final class Training {
     }
     ServerSocket silent = new ServerSocket(0, 8, InetAddress.getLoopbackAddress());
     String address = "127.0.0.1:" + silent.getLocalPort();
-    Path settings = Files.writeString(Path.of("logstash.yml"), "api.http.host: 0.0.0.0\napi.http.port: 0\n");
+    Path settings = Files.writeString(Path.of("logstash.yml"), "api.http.host: 0.0.0.0\napi.http.port: 0\npath.data: data\npath.plugins: " + args[0]);
     Json.dump(new Event(Json.map(Json.parse("{\"@timestamp\": \"2020-01-01T00:00:00Z\"}"))).sprintf("%{+YYYY-MM-dd}"));
     Main.main(new String[] {"--path.settings", settings.toAbsolutePath().getParent().toString(), "-e", """
-        input { kafka { bootstrap_servers => "%1$s" codec => json } }
-        filter { if [a] { mutate {} } ruby { init => 'require "digest"' code => '1' } }
+        input { syncpipeline_kafka { bootstrap_servers => "%1$s" topics => ["a"] codec => json ready_port => 0 } }
+        filter { if [a] { mutate {} } ruby { init => 'require "digest"' code => '1' } syncpipeline_id {} }
         output { elasticsearch { hosts => "%1$s" } }""".formatted(address)});
+    // The first to call is the output, which waits for an answer. The second is the consumer.
+    try (Socket output = silent.accept()) {
+      output.getInputStream().read(new byte[4096]);
+      output.getOutputStream().write("HTTP/1.1 200 OK\r\nContent-Length: 0\r\nConnection: close\r\n\r\n".getBytes());
+    }
     silent.accept();
     Tuning.sleepMillis(500);
     System.exit(0);

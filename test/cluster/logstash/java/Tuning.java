@@ -1,21 +1,21 @@
 import java.util.concurrent.locks.LockSupport;
 
 /** What the stand-in has and Logstash has not: set speeds and a faster clock, from STANDIN_* variables. */
-final class Tuning {
+public final class Tuning {
   static final double UNLIMITED = Double.POSITIVE_INFINITY;
   /** Records a second that one consumer thread can take in. */
   static final double THREAD_RATE = number("STANDIN_THREAD_RATE", UNLIMITED);
   /** Records a second that the workers together can handle. */
-  static final double POD_RATE = number("STANDIN_POD_RATE", UNLIMITED);
+  public static final double POD_RATE = number("STANDIN_POD_RATE", UNLIMITED);
   /** Divides the commit, heartbeat, metadata and retry intervals, and the flow windows. */
   static final double TIME_SCALE = number("STANDIN_TIME_SCALE", 1);
 
-  static long scaled(double millis) {
+  public static long scaled(double millis) {
     return Math.max(1, Math.round(millis / TIME_SCALE));
   }
 
   /** A batch meant for real speeds would take minutes at a test's, and nothing would seem to move. */
-  static int batch(int configured, double rate, double seconds) {
+  public static int batch(int configured, double rate, double seconds) {
     return (int) Math.max(1, Math.min(configured, rate * seconds));
   }
 

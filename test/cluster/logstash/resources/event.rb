@@ -6,10 +6,12 @@ module LogStash
     include Comparable
     attr_reader :instant
 
-    def self.now = new
+    def self.now = new(java.time.Instant.now)
     def self.at(*seconds) = new(Time.at(*seconds))
 
     def initialize(time = Time.now)
+      return @instant = time if time.is_a?(java.time.Instant)
+
       @instant = time.is_a?(Time) ? java.time.Instant.ofEpochSecond(time.to_i, time.nsec) : java.time.Instant.parse(time.to_s)
     end
 
@@ -17,7 +19,7 @@ module LogStash
     def to_i = time.to_i
     def to_f = time.to_f
     def to_s = instant.to_s
-    def <=>(other) = time <=> other.time
+    def <=>(other) = instant.compareTo(other.instant)
     alias to_iso8601 to_s
   end
 
@@ -44,12 +46,22 @@ module LogStash
   end
 
   module Json
+    class ParserError < StandardError; end
+    class GeneratorError < StandardError; end
+
     def self.dump(value) = Java::Json.dump(Values.from_ruby(value))
-    def self.load(text) = Values.to_ruby(Java::Json.parse(text))
+
+    def self.load(text)
+      Values.to_ruby(Java::Json.parse(text))
+    rescue java.io.IOException => e
+      raise ParserError, e.message
+    end
   end
 
   class Event
     attr_reader :inner
+
+    def self.of(inner) = inner.ruby || new(inner)
 
     def initialize(data = {})
       @inner = data.is_a?(Java::Event) ? data : Java::Event.new(Values.from_ruby(data))
@@ -78,17 +90,4 @@ module LogStash
     def to_hash_with_metadata = to_hash.merge('@metadata' => get('@metadata'))
     def to_json(*) = Java::Json.dump(inner.document)
   end
-
-  class RubyFilter
-    def initialize(init, code)
-      eval(init, binding, '(ruby filter init)')
-      instance_eval("def filter_method(event, &new_event_block)\n#{code}\nend", '(ruby filter code)', 0)
-    end
-
-    def accept(event, emit)
-      filter_method(Event.new(event)) { |made| emit.accept(made.inner) }
-    end
-  end
 end
-
-LogStash::RubyFilter
