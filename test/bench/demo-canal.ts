@@ -1,5 +1,6 @@
 // The large row: one record stalls Canal, kubectl describe explains it, and one edit cures it. The clock is real.
 import { openShop } from '../cluster/canal/shop.js';
+import { logstashKind } from '../cluster/logstash/image.js';
 import { withFixture } from '../cluster/scenarios.js';
 import { describedCure, insertLargeRow } from '../e2e/scenarios/large-row.js';
 
@@ -10,7 +11,7 @@ const options = (namespace: string) => ({ timeoutMs: 900_000, fixture: { namespa
 const result = { secondsToDiagnose: NaN, secondsToRecover: NaN, rowsMissing: NaN, stalledWithDefaults: true };
 
 heading('Starting MySQL, Kafka, Kubernetes and Elasticsearch');
-say("Canal is its real 1.1.7 libraries. Logstash is a stand-in that runs the operator's own ruby filter.");
+say(`Canal: its real 1.1.7 libraries. Logstash: ${logstashKind}.`);
 
 await withFixture(async (t) => {
   const [shop] = await Promise.all([openShop(t), t.startOperator({ timeScale: 1 })]);

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stringify } from 'yaml';
 import { kubernetesBin } from '../cluster/kubernetes.js';
+import { logstashKind } from '../cluster/logstash/image.js';
 import { builtCommand, memoryOf } from '../cluster/operator.js';
 import { waitFor } from '../cluster/wait.js';
 import {
@@ -27,9 +28,7 @@ heading('Starting Kafka and Kubernetes, with an hour of records of which the las
 console.log(
   `   The load is 1/${SCALE} of a real incident's: ${Math.round(TOTAL_LOAD)} records/s on 24 topics of 3 partitions.`,
 );
-console.log(
-  `   Logstash is a stand-in on the real Kafka consumer: ${THREAD_RATE} records/s a thread, ${POD_RATE} a pod.`,
-);
+console.log(`   Logstash: ${logstashKind}, held to ${THREAD_RATE} records/s a thread, ${POD_RATE} a pod.`);
 console.log(`   The operator's clock runs ${TIME_SCALE} times faster.`);
 const t = await startIncident({ namespace: 'logging', unreadMinutes: 1, timeScale: TIME_SCALE });
 const earlier = t.tally().delivered;

@@ -114,13 +114,13 @@ describe('the API server', function () {
       conditions: [
         { type: 'Ready', status: 'True', reason: 'R', message: '', lastTransitionTime: '2030-01-01T00:00:00Z' },
       ],
-      summary: { groups: 3, pods: '3/3', in: '43.3k/s', out: '44k/s', lag: '1.2M' },
+      summary: { groups: 3, pods: '3/3', in: '43.3k/s', out: '44k/s', lag: '1.2M', lost: 12 },
       bottleneck: { stage: 'Skew', message: 'm' },
     };
     await api.patch('SyncPipeline', `${metadata.name}/status`, { status });
     const table = await kubernetes.kubectl(['get', 'sp', metadata.name, '--namespace', 'api-server']);
     expect(table.replace(/ +/g, ' ')).to.include(
-      `NAME READY GROUPS PODS IN OUT LAG BOTTLENECK AGE\n${metadata.name} True 3 3/3 43.3k/s 44k/s 1.2M Skew`,
+      `NAME READY GROUPS PODS IN OUT LAG LOST BOTTLENECK AGE\n${metadata.name} True 3 3/3 43.3k/s 44k/s 1.2M 12 Skew`,
     );
   });
 });

@@ -18,7 +18,11 @@ scenarios('diagnosis', { concurrency: 4 }, (scenario) => {
     });
 
   scenario('reports dropped documents, and a backlog that retention will erase', async (t) => {
-    const fault = { speeds: [50, 1000], topic: { config: { 'retention.ms': '240000' }, allowDataRemoval: true } };
+    const fault = {
+      speeds: [50, 1000],
+      topic: { config: { 'retention.ms': '240000' }, allowDataRemoval: true },
+      elasticsearch: { rejected: { drop: true } },
+    };
     const topic = await startHealthy(t, fault, { maxLag: '100s' });
     expect(((await t.status()).findings ?? []).filter(({ severity }) => severity === 'error')).to.deep.equal([]);
 

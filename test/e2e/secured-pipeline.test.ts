@@ -32,7 +32,6 @@ async function database(t) {
         mysql: { address: mysql.address, username: name, passwordSecretRef: { name: 'mysql' } },
         tables: [{ match: `${name}\\.items`, topic: `${t.prefix}items` }],
       },
-      // Without the row filter, which would cost each pod a start of JRuby.
       elasticsearch: null,
       logstash: { output: `elasticsearch { hosts => ["${t.sink.url}"] index => "items" manage_template => false }` },
     },

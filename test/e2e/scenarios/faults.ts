@@ -11,6 +11,7 @@ export interface Fault {
   speeds?: [number, number];
   topic?: object;
   logstash?: object;
+  elasticsearch?: object;
   cause(t: Fixture, topic: string): unknown;
 }
 
@@ -104,6 +105,7 @@ export async function startHealthy(t: Fixture, fault: Partial<Fault> = {}, capac
     topics: [{ name: topic, ordering: 'None', partitions: { max: 3 }, ...fault.topic }],
     capacity: { threadRate: `${thread}/s`, podRate: `${pod}/s`, ...capacity },
     logstash: { startFrom: 'Earliest', ...fault.logstash },
+    elasticsearch: fault.elasticsearch,
   });
   await t.startOperator();
   await t.waitForCondition('Settled', { status: 'True' }, 'logs', 180_000);
