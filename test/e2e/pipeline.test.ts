@@ -102,8 +102,8 @@ scenarios('a pipeline', { concurrency: 4, fixture: { pretend: true } }, (scenari
       expect((await t.waitForCondition('Ready', { status: 'False', reason })).message).to.include(text);
       // Only an edit brings an invalid spec another pass.
       if (reason !== 'InvalidSpec') await morePasses(operator, 1);
-      // The id of a deleted topic goes off the record, once no consumer holds it.
-      const allowed = reason === 'TopicDeleted' ? ['', 'apply ConfigMap'] : [''];
+      // The id of a deleted topic goes off the record, and a configuration is written before its Deployment.
+      const allowed = ['TopicDeleted', 'KubernetesDenied'].includes(reason) ? ['', 'apply ConfigMap'] : [''];
       expect(writesOf(t).slice(before).join(), `writes during ${reason}`).to.be.oneOf(allowed);
       await cure();
       await t.waitForCondition('Settled');
