@@ -13,6 +13,7 @@ import type { Moment, Progress } from '../core/status/conditions.js';
 import { blindStatus, statusOf } from '../core/status/index.js';
 import { heldBy } from '../core/status/progress.js';
 import type { Change } from '../core/step.js';
+import { without } from '../core/steps/changes.js';
 import { firstSeenOffsets } from '../core/steps/first-start.js';
 import type { Timing } from '../core/timing.js';
 import { act } from '../io/act.js';
@@ -26,6 +27,7 @@ import { observe, type Observed, type Sources } from '../io/observe.js';
 import { Rounds } from '../io/rounds.js';
 import type { Entry } from './directory.js';
 import { failureOf, isConflict } from './failures.js';
+import { Refusals } from './refusals.js';
 import { Reporter } from './reporter.js';
 import { SavedHistory } from './saved-history.js';
 import type { Watches } from './watches.js';
@@ -53,6 +55,7 @@ export class Passes {
   #kept?: { history: History; memory?: Decision['memory']; losses: Losses };
   readonly #rowIndices: RowIndices;
   readonly #lifecycle: LifecycleKeeper;
+  readonly #refusals: Refusals;
   readonly #countRounds: Rounds;
   /** The last count of refused documents, unless that failed. */
   #rejected?: Status['rejected'];
@@ -68,6 +71,7 @@ export class Passes {
     this.#saved = new SavedHistory(tools);
     this.#rowIndices = new RowIndices(tools.timing);
     this.#lifecycle = new LifecycleKeeper(tools.timing);
+    this.#refusals = new Refusals(tools.timing);
     this.#countRounds = new Rounds(tools.timing.scaled(COUNT_REJECTED_EVERY));
   }
 
@@ -134,6 +138,7 @@ export class Passes {
   async #decide(entry: Entry, pipeline: Pipeline): Promise<Observed & { decision: Decision }> {
     const { sources, timing } = this.tools;
     const kept = (this.#kept ??= { history: await this.#saved.load(pipeline), losses: storedLosses(entry.status) });
+    const refusals = this.#refusals.current(entry.generation);
     const look = async (plannedGroups?: string[]) => {
       const observed = await observe(sources, pipeline, {
         thorough: plannedGroups !== undefined,
@@ -145,6 +150,7 @@ export class Passes {
       });
       this.#firstSeenOffsets = firstSeenOffsets(observed.observation);
       this.#canal = observed.observation.canal;
+      observed.observation.refusals = refusals;
       observed.observation.statusClusterId = entry.status?.clusterId;
       return { ...observed, decision: decide({ ...kept, pipeline, observation: observed.observation, timing }) };
     };
@@ -166,7 +172,14 @@ export class Passes {
     const { kube, watches } = this.tools;
     await this.#applyDerivedSecret(pipeline, credentials.derived);
     for (const step of decision.steps.steps) {
-      await act(step, { kafka, kube, namespace: pipeline.metadata.namespace, cache: watches });
+      try {
+        await act(step, { kafka, kube, namespace: pipeline.metadata.namespace, cache: watches });
+      } catch (error) {
+        const failed = this.#refusals.note(step, error, entry.generation);
+        if (!failed) throw error;
+        // The later steps may rest on this one, so the next pass decides them again without these topics.
+        return this.reporter.tell(entry, without(step.changes, failed));
+      }
       await this.reporter.tell(entry, step.changes);
     }
   }

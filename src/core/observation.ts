@@ -1,6 +1,7 @@
 import type { CanalState } from './canal/state.js';
 import type { Stats } from './logstash-stats.js';
 import type { Kind } from './objects.js';
+import type { Refusal } from './step.js';
 
 /**
  * What Kafka and Kubernetes showed of one pipeline at one moment. A reading that everything rests on is complete or
@@ -35,6 +36,8 @@ export interface Observation {
   topicIds?: RecordedIds;
   /** Thorough only: what Kafka's ACLs refuse us, of what a move needs. */
   denied?: Denial[];
+  /** These writes are left out for now, so that the rest goes on. */
+  refusals?: Refusal[];
   /** Topics whose present traffic is Canal's retry or catch-up, and so no evidence of demand. */
   distrustRates?: string[];
   canal?: CanalState;

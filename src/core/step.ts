@@ -17,6 +17,19 @@ export type Write =
   | { action: 'apply'; object: Manifest }
   | { action: 'delete'; kind: Kind; name: string; uid?: string };
 
+export type TopicAction = Extract<Write, { topics: unknown }>['action'];
+
+/** A write to one topic that Kafka lately refused, or did not confirm. */
+export interface Refusal {
+  action: TopicAction;
+  topic: string;
+  /** The reason of the Ready condition. */
+  code: string;
+  message: string;
+  /** Trying again is of no use until someone acts. */
+  stalls: boolean;
+}
+
 /** A change as the user is told of it: an Event once made, a line of `plan` before. */
 export interface Change {
   /** A fixed word, such as PartitionsAdded. */
@@ -24,6 +37,8 @@ export interface Change {
   /** What changes, and the arithmetic behind it. */
   message: string;
   warning?: boolean;
+  /** Where `message` is one sentence about several topics: its two parts. */
+  about?: { topics: string[]; sentence: string };
 }
 
 export type Step = Write & { changes: Change[] };
@@ -34,7 +49,7 @@ export interface Pending {
 }
 
 export interface Steps {
-  /** Safe now, in this order; the first that fails ends the pass. */
+  /** Safe now, in this order; one that fails ends the pass. After a write to topics, the next goes on without them. */
   steps: Step[];
   pending: Pending[];
   findings: Finding[];

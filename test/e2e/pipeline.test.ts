@@ -35,6 +35,32 @@ scenarios('a pipeline', { concurrency: 4, fixture: { pretend: true } }, (scenari
     expect(await t.kubectl('describe', 'sp', 'logs')).to.include('retention.ms 604800000 → 3600000');
   });
 
+  scenario('holds only the topics that Kafka refuses, and resizes meanwhile', async (t) => {
+    const [typo, fine] = [await t.createTopic('typo', 2), await t.createTopic('fine', 2)];
+    const topics = (key, replicationFactor) => [
+      { name: typo, ordering: 'None', config: { [key]: '-1' } },
+      { name: fine, ordering: 'None', config: { 'retention.ms': '-1' }, partitions: { min: 4 } },
+      { name: `${t.prefix}wide`, ordering: 'None', partitions: { min: 8 }, replicationFactor },
+      { name: `${t.prefix}new`, ordering: 'None', partitions: { min: 2 } },
+    ];
+    await t.startOperator();
+    await t.applyPipeline({ topics: topics('retenton.ms', 3) });
+    const layoutIs = (main) => waitFor(main, async () => expect(await layoutOf(t)).to.eql({ main }));
+    await layoutIs('fine,new,typo: 1 × 4');
+    await t.waitForCondition('Stalled', { reason: 'KafkaRefused' });
+    expect(JSON.stringify((await t.status()).findings))
+      .to.include('retenton.ms')
+      .and.include('too few brokers');
+    expect(await overridesOf(t, fine)).to.eql({ 'retention.ms': '-1' });
+    expect((await eventOf(t, 'TopicConfigured')).message)
+      .to.include(fine)
+      .and.not.include(typo);
+    await t.patch('SyncPipeline', 'logs', { metadata: { annotations: { 'syncpipeline.dev/replicas': 'main=2' } } });
+    await layoutIs('fine,new,typo: 2 × 2');
+    await t.applyPipeline({ topics: topics('retention.ms', 1) });
+    await settlesAs(t, { main: 'fine,new,typo,wide: 2 × 4' });
+  });
+
   scenario('waits for startFrom, and takes Latest as its own creation', async (t) => {
     const topic = await t.createTopic('a', 1);
     await t.producer.send(topic, 30, { from: Date.now() - 90_000, to: Date.now() - 60_000 });

@@ -34,6 +34,10 @@ export function firmHold(topic: TopicState, context: Context): Hold | undefined 
       code: 'PartitionsRecommended',
       why: 'kafka.manage.partitions is Recommend: have them added, or set it to Apply',
     };
+  if (
+    context.observation.refusals?.some(({ action, topic: name }) => action === 'addPartitions' && name === topic.name)
+  )
+    return { code: 'PartitionsRefused', why: 'Kafka has not added them: see the finding that gives its answer' };
   const strangers = invadedGroups(context);
   if (strangers.length > 0)
     return {

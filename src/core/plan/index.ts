@@ -2,6 +2,7 @@ import { type Finding, finding, listOf } from '../finding.js';
 import { isDue, peaksAhead } from '../measure/peaks.js';
 import { listersOf } from '../measure/readers.js';
 import { groupIdOf, MAIN } from '../names.js';
+import { refusedTopics } from '../refusals.js';
 import { resolveTopics } from '../topics.js';
 import { sizeAll } from './budget.js';
 import { type Context, type PlanInputs, type Profile, profileOf } from './context.js';
@@ -78,8 +79,11 @@ export function plan(inputs: PlanInputs): Plan {
 function contextOf(inputs: PlanInputs): Context {
   const { pipeline, observation, at = observation.now } = inputs;
   const peaks = peaksAhead(pipeline.spec.capacity.peaks, at);
+  const rules = resolveTopics(pipeline.spec, observation.topics.keys());
+  // Groups are sized for the topics that they can have.
+  for (const name of refusedTopics(observation, 'createTopics')) if (!observation.topics.has(name)) rules.delete(name);
   return {
-    rules: resolveTopics(pipeline.spec, observation.topics.keys()),
+    rules,
     listers: listersOf(observation),
     peakAhead: peaks[0],
     peakDue: peaks.find((occurrence) => isDue(occurrence, at)),

@@ -8,18 +8,30 @@ import type { Change } from '../step.js';
 
 export const change = (reason: string, message: string): Change => ({ reason, message });
 
-/** Topic names by the sentence that they share. */
-export function alike(lines: Iterable<readonly [topic: string, sentence: string]>): [string, string][] {
+function bySentence(lines: Iterable<readonly [topic: string, sentence: string]>) {
   const topics = new Map<string, string[]>();
-  for (const [topic, sentence] of lines) {
-    if (!topics.has(sentence)) topics.set(sentence, []);
-    topics.get(sentence)?.push(topic);
-  }
-  return [...topics].map(([sentence, names]) => [listOf(names), sentence]);
+  for (const [topic, sentence] of lines) if (!topics.get(sentence)?.push(topic)) topics.set(sentence, [topic]);
+  return [...topics];
 }
 
+/** Topic names by the sentence that they share. */
+export const alike = (lines: Iterable<readonly [topic: string, sentence: string]>) =>
+  bySentence(lines).map(([sentence, names]): [string, string] => [listOf(names), sentence]);
+
+const about = (reason: string, topics: string[], sentence: string): Change => ({
+  ...change(reason, `${listOf(topics)}: ${sentence}`),
+  about: { topics, sentence },
+});
+
 const perTopic = (reason: string, lines: (readonly [string, string])[]) =>
-  alike(lines).map(([topics, sentence]) => change(reason, `${topics}: ${sentence}`));
+  bySentence(lines).map(([sentence, topics]) => about(reason, topics, sentence));
+
+/** What is left to tell of a write that failed for these topics. */
+export const without = (changes: Change[], failed: Set<string>) =>
+  changes.flatMap(({ reason, about: { topics = [], sentence = '' } = {} }) => {
+    const made = topics.filter((topic) => !failed.has(topic));
+    return made.length > 0 ? about(reason, made, sentence) : [];
+  });
 
 export const created = (topics: TopicPlan[]) =>
   perTopic(

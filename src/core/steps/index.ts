@@ -1,5 +1,6 @@
 import { canalSteps } from '../canal/steps.js';
 import { finding } from '../finding.js';
+import { refusalFindings } from '../refusals.js';
 import { CONFIG_COMPONENT } from '../render/config.js';
 import { LOGSTASH } from '../render/pod.js';
 import { CHECK_COMPONENT, disruptionBudgetOf } from '../render/workloads.js';
@@ -19,6 +20,7 @@ export function steps(input: StepsInput): Steps {
   if (!isOursToRun(context) || !brokerTakesSize(context)) return out;
 
   reportDeletedTopics(context);
+  out.findings.push(...refusalFindings(observation));
   const created = createTopics(context);
   setConfigs(context);
   const others = strangers(context);

@@ -2,6 +2,7 @@ import { formatSize } from '../../api/units.js';
 import { finding, listOf } from '../finding.js';
 import type { Observation } from '../observation.js';
 import type { Plan, TopicPlan } from '../plan/types.js';
+import { refusedTopics } from '../refusals.js';
 import { matcherOf } from '../topics.js';
 import { configured, created, grown } from './changes.js';
 import { type Context, isThorough, stall, wait } from './context.js';
@@ -103,7 +104,8 @@ export function setConfigs(context: Context): void {
     out.findings.push(finding('TopicConfigRecommended', 'warning', advice));
   }
 
-  const ours = changes.filter(({ name }) => !recommend && !managerOf(name));
+  const refused = refusedTopics(observation, 'setConfigs');
+  const ours = changes.filter(({ name }) => !recommend && !managerOf(name) && !refused.has(name));
   const early = consumersTakeSize(context) ? [] : ours.filter(({ config }) => MAX_BYTES in config);
   if (early.length > 0)
     wait(context, `raise ${MAX_BYTES} of ${listOf(early.map((t) => t.name))}`, 'pods that fetch records of that size');

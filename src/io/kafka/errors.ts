@@ -17,14 +17,18 @@ export class KafkaError extends Error {
   }
 }
 
+/** Some topics of one write failed. It reads as the first of their errors. */
+export class TopicsError extends KafkaError {
+  constructor(readonly byTopic: Map<string, KafkaError>) {
+    const [first] = byTopic.values();
+    super(first!.reason, first!.message, first!.transient);
+  }
+}
+
 export const CODE = {
   unknownTopic: 3,
   leaderNotAvailable: 5,
   notLeader: 6,
-  timedOut: 7,
-  coordinatorLoading: 14,
-  coordinatorNotAvailable: 15,
-  notCoordinator: 16,
   invalidTopic: 17,
   illegalGeneration: 22,
   unknownMember: 25,
@@ -37,26 +41,17 @@ export const CODE = {
   invalidPartitions: 37,
   invalidReplication: 38,
   invalidConfig: 40,
-  notController: 41,
   policyViolation: 44,
+  reassigning: 60,
   groupNotFound: 69,
   offsetNotAvailable: 78,
+  throttled: 89,
   /** Ours: the response left out something that was asked for. */
   unanswered: -2,
 };
 
-const PASSING = new Set([
-  CODE.unknownTopic,
-  CODE.leaderNotAvailable,
-  CODE.notLeader,
-  CODE.timedOut,
-  CODE.coordinatorLoading,
-  CODE.coordinatorNotAvailable,
-  CODE.notCoordinator,
-  CODE.notController,
-  CODE.offsetNotAvailable,
-  CODE.unanswered,
-]);
+/** Beside those that the protocol calls retriable. */
+const PASSING = new Set([CODE.unanswered, CODE.throttled, CODE.reassigning]);
 
 const HAS_MEMBERS = 'it has members, and only an empty group takes offsets';
 const EXPLAINED: Record<number, string> = {
@@ -88,9 +83,9 @@ export function failure(code: number, { verb, resource, name, operation }: Attem
   const subject = resource === 'cluster' ? 'the cluster' : `${resource} ${name}`;
   if (code === CODE.topicDenied || code === CODE.groupDenied || code === CODE.clusterDenied)
     return new KafkaError('Denied', `Kafka does not let us ${verb} ${subject}: grant ${operation} on ${subject}`);
-  const type = protocol.errorCodes.find((known) => known.code === code)?.type ?? `error ${code}`;
+  const { type = `error ${code}`, retriable } = protocol.errorCodes.find((known) => known.code === code) ?? {};
   const why = EXPLAINED[code] ? `${EXPLAINED[code]} (${type})` : type;
-  return PASSING.has(code)
+  return retriable || PASSING.has(code)
     ? new KafkaError('Unreachable', `Kafka cannot ${verb} ${subject} now: ${why}`, true)
     : new KafkaError('Refused', `Kafka refused to ${verb} ${subject}: ${why}`);
 }

@@ -8,7 +8,7 @@ import { KafkaError } from './errors.js';
 import { Session } from './session.js';
 
 export type { KafkaConnection } from './connection.js';
-export { KafkaError, type KafkaErrorReason } from './errors.js';
+export { KafkaError, type KafkaErrorReason, TopicsError } from './errors.js';
 export type { KafkaObservation, ObserveOptions } from './observe.js';
 
 export interface PoolOptions {

@@ -50,6 +50,6 @@ declare module 'kafkajs/src/protocol/decoder.js' {
 }
 
 declare module 'kafkajs/src/protocol/error.js' {
-  const errors: { errorCodes: { code: number; type: string }[] };
+  const errors: { errorCodes: { code: number; type: string; retriable: boolean }[] };
   export default errors;
 }

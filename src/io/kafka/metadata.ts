@@ -1,7 +1,7 @@
 import { batched, distinct } from './batch.js';
 import { addressOf, type Brokers } from './brokers.js';
 import type { ValueOf } from './codec.js';
-import { CODE, failure, onTopic } from './errors.js';
+import { CODE, failure, KafkaError, onTopic } from './errors.js';
 import { Metadata, MetadataWithIds } from './messages.js';
 
 type Plain = ValueOf<typeof Metadata.response>;
@@ -30,6 +30,8 @@ export interface Layout {
 export class MetadataReader {
   private readonly named = batched(async (lists: string[][]) => {
     const { clusterId, controller, ...response } = await this.request(distinct(lists.flat()));
+    // A broker that has just started knows of no broker and no topic, which must not read as their deletion.
+    if (response.brokers.length === 0) throw new KafkaError('Unreachable', 'The Kafka broker is still starting', true);
     this.onCluster(clusterId || null);
     return {
       clusterId: clusterId || undefined,

@@ -1,7 +1,7 @@
 import type { NewTopic } from '../../core/step.js';
 import { batched } from './batch.js';
 import type { Brokers } from './brokers.js';
-import { CODE, failure, KafkaError, onTopic, retrying, type Attempt } from './errors.js';
+import { CODE, failure, KafkaError, onTopic, retrying, TopicsError, type Attempt } from './errors.js';
 import { CreatePartitions, CreateTopics, IncrementalAlterConfigs, RESOURCE, type Api } from './messages.js';
 import type { MetadataReader } from './metadata.js';
 
@@ -94,7 +94,7 @@ export class TopicChanges {
       const unanswered = new KafkaError('Unreachable', 'Kafka did not say whether it made a change');
       const jobs = topics.map((topic): Job<T> => ({ topic, guard, outcome: unanswered }));
       await send(jobs);
-      for (const { outcome } of jobs) if (outcome !== 'done') throw outcome;
+      throwFailures(jobs.map(({ topic, outcome }) => [topic.name, outcome]));
     };
   }
 
@@ -119,6 +119,16 @@ export class TopicChanges {
       for (const job of unsettled.values()) job.outcome = error as Error;
     }
   }
+}
+
+/** Each topic of a write succeeds or fails by itself. */
+export function throwFailures(outcomes: [topic: string, outcome: unknown][]): void {
+  const failed = new Map<string, KafkaError>();
+  for (const [topic, outcome] of outcomes) {
+    if (outcome instanceof KafkaError) failed.set(topic, outcome);
+    else if (outcome instanceof Error) throw outcome;
+  }
+  if (failed.size > 0) throw new TopicsError(failed);
 }
 
 /** Splits by size, and where a name comes again: Kafka would refuse both. */

@@ -4,7 +4,7 @@ import { CODE, failure, KafkaError, onGroup, onTopic, retrying } from './errors.
 import { OffsetCommit } from './messages.js';
 import { END } from './offsets.js';
 import type { Session } from './session.js';
-import type { Growth, Settings, WriteGuard } from './topic-changes.js';
+import { type Growth, type Settings, throwFailures, type WriteGuard } from './topic-changes.js';
 
 /** Brokers open thousands of new partitions over many seconds. */
 const settling = ({ brokers }: Session) => 4 * brokers.deadline;
@@ -48,7 +48,9 @@ export async function setConfigs(session: Session, topics: Settings[], guard: Wr
   };
   try {
     await session.changes.configure(topics, guard);
-    await Promise.all(topics.map((topic) => retrying(session.brokers.deadline, () => readBack(topic))));
+    const confirm = (topic: Settings) => retrying(session.brokers.deadline, () => readBack(topic));
+    const outcomes = await Promise.all(topics.map((topic) => confirm(topic).catch((error: unknown) => error)));
+    throwFailures(topics.map(({ name }, index) => [name, outcomes[index]]));
   } finally {
     for (const { name } of topics) session.configs.topics.forget(name);
   }
