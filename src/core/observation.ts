@@ -123,6 +123,8 @@ export interface Workload extends Listing {
   observed: boolean;
   /** Every pod is of the latest spec, and ready. */
   rolledOut: boolean;
+  /** By `kubectl rollout pause`: it starts no pod of a new template. */
+  rolloutPaused?: boolean;
   /** Why its pods cannot be created or never become ready, as Kubernetes says it. */
   failure?: string;
   /** The `maxMessageSize` that its pods are configured for. */
@@ -144,6 +146,8 @@ export interface ConsumerPod extends Listing {
   threads: number;
   ready: boolean;
   terminating: boolean;
+  /** When its grace period ends, if it is terminating. */
+  killedAt?: number;
   /** It has our input, and so loses nothing when it is stopped. Other pods commit what they have only queued. */
   commitsIndexed: boolean;
   /** Why it does not run, such as CrashLoopBackOff. */

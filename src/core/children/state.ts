@@ -35,6 +35,7 @@ export function workloadState({ metadata, spec, status = {} }: LiveDeployment, r
     readyReplicas: status.readyReplicas ?? 0,
     observed,
     rolledOut: observed && counts.every((count = 0) => count === replicas),
+    rolloutPaused: spec.paused,
     failure: observed ? failure?.message?.slice(0, 500) : undefined,
   };
 }
@@ -68,6 +69,7 @@ export function podState(pod: LivePod, reading: Reading): ConsumerPod | undefine
     createdAt: metadata.creationTimestamp ? Date.parse(metadata.creationTimestamp) : undefined,
     ready: status.conditions?.some(({ type, status: value }) => type === 'Ready' && value === 'True') ?? false,
     terminating: metadata.deletionTimestamp !== undefined,
+    killedAt: metadata.deletionTimestamp ? Date.parse(metadata.deletionTimestamp) : undefined,
     commitsIndexed: metadata.annotations?.[RECORDS.commits] === COMMITS_INDEXED,
     failure: podFailure(pod),
   };

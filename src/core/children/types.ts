@@ -28,6 +28,7 @@ export interface LiveReplicaSet extends KubeObject {
 export interface LiveDeployment extends KubeObject {
   spec: {
     replicas?: number;
+    paused?: boolean;
     selector: {
       matchLabels?: Record<string, string>;
       matchExpressions?: { key: string; operator: string; values?: string[] }[];

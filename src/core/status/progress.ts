@@ -50,7 +50,9 @@ export function progressOf({ pipeline, observation, pending, findings }: Situati
   }
   const stalling = findings.find(({ stalls }) => stalls);
   if (stalling) return { state: 'Stalled', reason: stalling.code, message: stalling.message };
-  const unmet = findings.find(({ code }) => observation.refusals?.some((refusal) => refusal.code === code));
+  const unmet = findings.find(
+    ({ code }) => code === 'TopicUnread' || observation.refusals?.some((refusal) => refusal.code === code),
+  );
   if (unmet) return { state: 'Reconciling', reason: unmet.code, message: unmet.message };
   if (pending.length === 0 || isRoutine(observation, moment))
     return { state: 'Ready', reason: 'InForce', message: 'The spec is in force.' };

@@ -8,6 +8,7 @@ import type { Steps } from '../step.js';
 import { change } from './changes.js';
 import { type Context, ensure, stall, type StepsInput } from './context.js';
 import { firstStart, isFirstStart } from './first-start.js';
+import { unreadFindings } from './obstacles.js';
 import { readers } from './readers.js';
 import { strangers, takeOver } from './takeover.js';
 import { addPartitions, brokerTakesSize, createTopics, reportDeletedTopics, setConfigs } from './topics.js';
@@ -32,6 +33,7 @@ export function steps(input: StepsInput): Steps {
       out.findings.push(finding('StrangersInGroup', 'warning', message));
     } else addPartitions(context);
     const keep = readers(context);
+    out.findings.push(...unreadFindings(context));
     if (keep.length > 0) {
       const budget = disruptionBudgetOf(input.pipeline);
       ensure(context, budget);

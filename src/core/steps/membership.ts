@@ -8,6 +8,7 @@ import { matcherOf } from '../topics.js';
 import { alike, change, moved, records, recordsFrom } from './changes.js';
 import { type Context, isThorough, wait } from './context.js';
 import type { Moves } from './moves.js';
+import { isStuck } from './obstacles.js';
 
 /** The topics that one group may list after this pass, and what must happen for that. */
 export interface Membership {
@@ -66,6 +67,12 @@ function drop(context: Context, moves: Moves, group: string, listed: string[], {
   return { kept, changes };
 }
 
+/** Topics that have left this group, and cannot join the next because one of its pods never ends. */
+function strandedIn(context: Context, group: string, plans: Work['plans']): Set<string> {
+  const stuck = context.observation.pods.filter((pod) => pod.group === group && isStuck(pod, context));
+  return new Set(stuck.flatMap(({ topics }) => topics).filter((topic) => (plans.get(topic)?.group ?? group) !== group));
+}
+
 /** Each new topic costs a rollout, so those that a pattern finds wait until the last one is a minute old. */
 function batchesNewMatches({ observation, timing }: Context, group: string): boolean {
   const since = observation.now - timing.scaled(NEW_MATCH_BATCH);
@@ -81,7 +88,9 @@ function add(
 ): Membership {
   const { observation, plan } = context;
   const workload = observation.workloads.get(group);
-  const incoming = (plan.groups.find(({ name }) => name === group)?.topics ?? [])
+  const planned = plan.groups.find(({ name }) => name === group)?.topics ?? [];
+  const returning = strandedIn(context, group, plans);
+  const incoming = [...planned, ...returning]
     .filter((name) => !listed.has(name) && !held.has(name))
     .flatMap((name) => observation.topics.get(name) ?? []);
   if (incoming.length === 0) return { topics: [], paused: false, changes: [] };
@@ -110,12 +119,17 @@ function add(
   if (listed.size > 0 && ready.every(isNewMatch) && batchesNewMatches(context, group))
     for (const { name } of ready.splice(0)) waits.push([name, join, 'the next batch of new topics']);
 
-  const joining = ready.flatMap(({ name }) => plans.get(name) ?? []);
+  const joining = ready.flatMap(({ name }) => (returning.has(name) ? [] : (plans.get(name) ?? [])));
+  const back = ready.map(({ name }) => name).filter((name) => returning.has(name));
+  const undone = `${listOf(back)}: back in group ${group}, since a pod that cannot end holds up the move`;
   return {
     topics: ready.map(({ name }) => name),
     paused,
     commit: commitOf(context, group, offsets),
-    changes: workload ? moved('TopicAdded', joining, () => `joins group ${group}`) : [],
+    changes: [
+      ...(workload ? moved('TopicAdded', joining, () => `joins group ${group}`) : []),
+      ...(back.length > 0 ? [{ ...change('MoveUndone', undone), warning: true }] : []),
+    ],
   };
 }
 

@@ -5,6 +5,7 @@ import type { Listing, TopicState } from '../observation.js';
 import { furthestOf, positionsOf } from '../offsets.js';
 import { targetObeys, targetRefOf } from '../targets.js';
 import { type Context, stall } from './context.js';
+import { stuckPodIn, unprovenIn } from './obstacles.js';
 
 /**
  * The conditions for moving a topic between groups: drop it from its reader, wait until nothing reads it, copy the
@@ -13,6 +14,7 @@ import { type Context, stall } from './context.js';
 export class Moves {
   readonly #context: Context;
   readonly #listings = new Map<string, (Listing & { kind: string })[]>();
+  readonly #obstacles = new Map<string, string | undefined>();
   readonly #subscribers = new Map<string, Set<string>>();
 
   constructor(context: Context) {
@@ -61,6 +63,8 @@ export class Moves {
       this.#denied(topic, to) ??
       this.#pastTheEnd(topic) ??
       this.#behind(topic, from) ??
+      this.#obstacleIn(from) ??
+      this.#obstacleIn(to) ??
       this.beforePause(to)
     );
   }
@@ -69,7 +73,8 @@ export class Moves {
   beforeAdd(topic: TopicState, to: string): string | undefined {
     const { groups, workloads } = this.#context.observation;
     const listing = this.#listings.get(topic.name)?.find(({ group }) => group !== to);
-    if (listing) return `${listing.kind} ${listing.name} to stop reading it`;
+    if (listing)
+      return stuckPodIn(listing.group, this.#context) ?? `${listing.kind} ${listing.name} to stop reading it`;
     const unseen = [...workloads.values()].find(({ group, observed }) => group !== to && !observed);
     if (unseen) return `Kubernetes to act on the change to Deployment ${unseen.name}`;
     for (const [name, { groupId, state }] of groups) {
@@ -99,10 +104,12 @@ export class Moves {
   beforePause(group: string): string | undefined {
     const { observation, unsafeToStop } = this.#context;
     const { replicas, scaledBy: scaler } = observation.workloads.get(group) ?? {};
-    if (!replicas) return undefined;
+    // A group that is paused already resumes, as it would never be seen empty.
+    const stuck = stuckPodIn(group, this.#context);
+    if (stuck || !replicas) return stuck;
     if (scaler) return `you to remove ${scaler}, since group ${group} must pause to take the offsets`;
     if (unsafeToStop.has(group)) return `the output of group ${group} to recover, since pausing would lose its queue`;
-    return this.#strangersIn(group);
+    return this.#strangersIn(group) ?? this.#obstacleIn(group);
   }
 
   beforeCopy(group: string): string | undefined {
@@ -114,6 +121,13 @@ export class Moves {
     const state = groups.get(group);
     if (state && state.state !== 'Empty') return this.#strangersIn(group) ?? `group ${state.groupId} to be empty`;
     return undefined;
+  }
+
+  /** Asked for each topic that moves, and the same for them all. */
+  #obstacleIn(group: string): string | undefined {
+    if (!this.#obstacles.has(group))
+      this.#obstacles.set(group, stuckPodIn(group, this.#context) ?? unprovenIn(group, this.#context));
+    return this.#obstacles.get(group);
   }
 
   #strangersIn(group: string): string | undefined {

@@ -81,7 +81,9 @@ function nextOf(group: string, membership: Membership, workload?: Workload, plan
   // A size is planned for a topic list. In mid-move the list is another, and only more pods are sure to be right.
   const asPlanned = plan?.topics.length === topics.length && plan.topics.toSorted().every((t, i) => t === topics[i]);
   const follows = plan && (asPlanned || plan.replicas > present.replicas || plan.replicas === 0);
-  const { replicas, threadsPerPod } = follows ? plan : present;
+  // A group that the plan has no use for still reads a topic that has come back to it.
+  const unplanned = { ...present, replicas: plan ? present.replicas : Math.max(present.replicas, 1) };
+  const { replicas, threadsPerPod } = follows ? plan : unplanned;
   if (paused) {
     if (workload.replicas > 0)
       changes.push(change('GroupPaused', `${group}: paused, as Kafka takes offsets only for an empty group`));

@@ -1,6 +1,7 @@
 import { expect } from 'chai';
 import { decide } from '../../../src/core/decide.js';
 import { emptyHistory } from '../../../src/core/measure/index.js';
+import { statusOf } from '../../../src/core/status/index.js';
 import { route } from '../../../src/core/steps/route.js';
 import { timingAt } from '../../../src/core/timing.js';
 import { pipelineOf, World } from './world.js';
@@ -107,6 +108,95 @@ describe('a move', () => {
     expect(codes(made)).to.include('StrangersInGroup');
     expect(reasons(made)).to.deep.equal(['GroupUpdated']);
     expect(world.layout()).to.deep.equal({ main: 'a,b' });
+  });
+});
+
+describe('a healthy reader', () => {
+  /** A pod that never ends, and that Kafka no longer counts as a member. */
+  function strand(world, pod = world.pods[0]) {
+    const metadata = {
+      ...pod.metadata,
+      name: 'on-a-dead-node',
+      deletionTimestamp: new Date(world.now - 60_000).toISOString(),
+    };
+    world.objects.set('stuck', { ...pod, metadata });
+  }
+  const waitsOf = ({ pending }) => pending.map(({ waitingFor }) => waitingFor).join();
+
+  for (const [move, from, to] of [
+    ['split', 'main', 'x'],
+    ['merge', 'x', 'main'],
+  ]) {
+    const podOf = (world, group) =>
+      world.pods.find(({ metadata }) => metadata.annotations['syncpipeline.dev/group'] === group);
+
+    it(`keeps its topic in a ${move} while a pod is stuck`, () => {
+      const world = reading(from);
+      const before = world.layout();
+      strand(world, podOf(world, from));
+      world.pipeline = inGroup(to);
+      expect(waitsOf(world.settle())).to.include('delete pod on-a-dead-node --force');
+      expect(world.layout()).to.eql(before);
+    });
+
+    it(`gets its topic back when a pod sticks in mid-${move}, and ends the move once it has gone`, () => {
+      const world = reading(from);
+      const [before, pod] = [world.layout(), podOf(world, from)];
+      world.pipeline = inGroup(to);
+      expect(reasons(world.pass())).to.include('MoveStarted');
+      world.control();
+      world.reap();
+      strand(world, pod);
+      const made = world.pass();
+      expect([reasons(made), codes(made)].flat()).to.include.members(['MoveUndone', 'TopicUnread']);
+      world.produce();
+      world.settle();
+      expect([world.layout(), world.delivered.get('a')]).to.eql([before, world.topics.get('a').end]);
+      world.objects.delete('stuck');
+      world.settle();
+      expect([world.layout()[to].split(','), world.replays]).to.containSubset([['a'], 0]);
+    });
+
+    it(`keeps its topic in a ${move} until pods of a new image have run`, () => {
+      const world = reading(from);
+      const before = world.layout();
+      world.pipeline = inGroup(to, { logstash: { image: 'typo' } });
+      for (let pass = 0; pass < 3; pass++) expect(waitsOf(world.pass())).to.include('to roll out');
+      expect(world.layout()).to.eql(before);
+    });
+
+    it(`keeps its topic in a ${move} while a rollout is paused`, () => {
+      const world = reading(from);
+      const main = world.deployments().find(({ metadata }) => metadata.name.includes('main'));
+      main.spec = { ...main.spec, paused: true };
+      world.pipeline = inGroup(to);
+      const made = world.pass();
+      expect(waitsOf(made)).to.include('rollout resume');
+      expect(reasons(made)).not.to.include('MoveStarted');
+    });
+  }
+
+  it('is not paused for a re-created topic while a pod is stuck', () => {
+    const world = reading();
+    strand(world);
+    world.recreate('a');
+    expect(waitsOf(world.pass())).to.include('on-a-dead-node');
+    expect(world.observe().workloads.get('main').replicas).to.equal(1);
+  });
+
+  it('is missed in Ready, even where the spec was in force', () => {
+    const world = reading('x');
+    const unschedulable = { conditions: [{ type: 'PodScheduled', status: 'False', reason: 'Unschedulable' }] };
+    for (const pod of world.pods)
+      pod.status =
+        pod.metadata.annotations['syncpipeline.dev/group'] === 'x'
+          ? unschedulable
+          : { conditions: [{ type: 'Ready', status: 'True' }] };
+    const previous = { conditions: [{ type: 'Ready', status: 'True', reason: 'InForce', observedGeneration: 1 }] };
+    const outcome = { pipeline: world.pipeline, observation: world.observe(), decision: world.decide() };
+    const [ready] = statusOf(outcome, { previous, generation: 1, now: 0 }).conditions;
+    expect(ready).to.include({ status: 'False', reason: 'TopicUnread' });
+    expect(ready.message).to.match(/^No pod reads a\. .*pod-\d+, which is in Unschedulable/);
   });
 });
 
