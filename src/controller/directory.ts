@@ -1,8 +1,9 @@
 import { parsePipeline } from '../api/parse.js';
 import type { Pipeline } from '../api/pipeline.js';
 import type { Status } from '../api/status.js';
-import { claimsTopics, keyOf, type Peer } from '../core/neighbours.js';
+import { claimedPrefixes, keyOf, type Peer } from '../core/neighbours.js';
 import type { KubeObject } from '../core/objects.js';
+import { PrefixIndex } from '../core/prefixes.js';
 
 /** A SyncPipeline as the operator keeps it. */
 export interface Entry {
@@ -40,29 +41,32 @@ export function entryOf(raw: KubeObject & { status?: Status }, before?: Entry): 
 export class Directory {
   readonly #peers = new Map<string, Peer>();
   readonly #byGroupId = new Map<string, Set<Peer>>();
-  readonly #claimants = new Set<Peer>();
+  readonly #claimants = new PrefixIndex<Peer>();
 
   /** A pipeline whose spec has become invalid keeps its claims, since its pods run on. */
   update(key: string, entry: Entry | undefined): void {
     const known = this.#peers.get(key);
     const pipeline = entry && (entry.pipeline ?? known?.pipeline);
+    const clusterId = entry?.status?.clusterId ?? known?.clusterId;
+    if (known && known.pipeline === pipeline) return void (known.clusterId = clusterId);
     if (known) {
       const { groupId } = known.pipeline.spec.logstash;
       this.#byGroupId.get(groupId)?.delete(known);
       if (this.#byGroupId.get(groupId)?.size === 0) this.#byGroupId.delete(groupId);
-      this.#claimants.delete(known);
+      for (const prefix of claimedPrefixes(known.pipeline)) this.#claimants.delete(prefix, known);
       this.#peers.delete(key);
     }
     if (!pipeline) return;
-    const peer = { pipeline, clusterId: entry.status?.clusterId ?? known?.clusterId };
+    const peer = { pipeline, clusterId };
     const { groupId } = pipeline.spec.logstash;
     this.#peers.set(key, peer);
     this.#byGroupId.set(groupId, (this.#byGroupId.get(groupId) ?? new Set<Peer>()).add(peer));
-    if (claimsTopics(pipeline)) this.#claimants.add(peer);
+    for (const prefix of claimedPrefixes(pipeline)) this.#claimants.add(prefix, peer);
   }
 
-  peersOf(pipeline: Pipeline): Peer[] {
-    const peers = new Set([...(this.#byGroupId.get(pipeline.spec.logstash.groupId) ?? []), ...this.#claimants]);
+  peersOf(pipeline: Pipeline, topics: string[]): Peer[] {
+    const claimants = topics.flatMap((topic) => this.#claimants.matching(topic));
+    const peers = new Set([...(this.#byGroupId.get(pipeline.spec.logstash.groupId) ?? []), ...claimants]);
     return [...peers].filter((peer) => keyOf(peer.pipeline) !== keyOf(pipeline));
   }
 }

@@ -1,5 +1,7 @@
+import { canalTopicsOf } from '../api/canal.js';
 import type { Pipeline } from '../api/pipeline.js';
 import type { Neighbour } from './observation.js';
+import { literalStart } from './prefixes.js';
 import { matcherOf } from './topics.js';
 
 /** Another SyncPipeline, and its Kafka cluster if that has been seen. */
@@ -11,9 +13,13 @@ export interface Peer {
 export const keyOf = ({ metadata }: { metadata: { namespace?: string; name: string } }) =>
   `${metadata.namespace}/${metadata.name}`;
 
-/** Whether a pipeline can matter to one with another group id. */
-export const claimsTopics = ({ spec }: Pipeline) =>
-  spec.canal !== undefined || spec.topics.some(({ ordering, config }) => ordering === 'Key' || config);
+/** How the topics begin through which a pipeline can matter to one with another group id. */
+export const claimedPrefixes = ({ spec }: Pipeline) => [
+  ...canalTopicsOf(spec),
+  ...spec.topics
+    .filter(({ ordering, config }) => ordering === 'Key' || config)
+    .map(({ name, pattern = '' }) => name ?? literalStart(pattern)),
+];
 
 function isOlder(a: Pipeline, b: Pipeline): boolean {
   const [first, second] = [a, b].map(({ metadata }) => Date.parse(metadata.creationTimestamp ?? '') || Infinity);
@@ -29,6 +35,11 @@ function sharesCluster(ours: Peer, theirs: Peer): boolean {
   );
 }
 
+/** Anyone can write our address into a spec. Another tenant counts once it has reached this Kafka, and reads from it. */
+const mayClaimTopics = (ours: Peer, { pipeline, clusterId }: Peer) =>
+  pipeline.metadata.namespace === ours.pipeline.metadata.namespace ||
+  (clusterId !== undefined && pipeline.spec.mode === 'Apply');
+
 export function neighboursOf(ours: Peer, topics: string[], peers: Iterable<Peer>): Neighbour[] {
   const neighbours: Neighbour[] = [];
   for (const peer of peers) {
@@ -36,7 +47,7 @@ export function neighboursOf(ours: Peer, topics: string[], peers: Iterable<Peer>
     if (keyOf(pipeline) === keyOf(ours.pipeline) || !sharesCluster(ours, peer)) continue;
     const leads = pipeline.spec.mode === 'Apply' && isOlder(pipeline, ours.pipeline);
     const matcher = matcherOf(pipeline.spec);
-    const rules = topics.flatMap((topic) => {
+    const rules = (mayClaimTopics(ours, peer) ? topics : []).flatMap((topic) => {
       const rule = matcher.ruleOf(topic);
       return rule ? [{ topic, ...rule }] : [];
     });
@@ -50,4 +61,19 @@ export function neighboursOf(ours: Peer, topics: string[], peers: Iterable<Peer>
     });
   }
   return neighbours;
+}
+
+/** A Strimzi KafkaTopic, as namespace/name, with the id of its topic once it has one. */
+export interface Declaration {
+  key: string;
+  topicId?: string;
+}
+
+/**
+ * Of the KafkaTopics of one name, that which manages our topic, given the start of its id. One with another id belongs
+ * to another Kafka. Where there is no id to compare, as before a topic exists, the name must do.
+ */
+export function managerOf(declarations: Declaration[] = [], id?: string): string | undefined {
+  const same = declarations.find(({ topicId }) => id && topicId?.startsWith(id));
+  return (same ?? declarations.find(({ topicId }) => !id || !topicId))?.key;
 }

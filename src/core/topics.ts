@@ -2,6 +2,7 @@ import { RE2JS } from 're2js';
 import { canalTopicsOf } from '../api/canal.js';
 import type { Spec } from '../api/pipeline.js';
 import type { TopicRule } from '../api/topics.js';
+import { literalStart, PrefixIndex } from './prefixes.js';
 
 /** Kafka's own, and by convention those of its neighbours, such as `_schemas`. */
 const isInternal = (topic: string) => topic.startsWith('__') || topic === '_schemas' || topic.startsWith('_confluent');
@@ -39,12 +40,21 @@ function compile(rules: TopicRule[]): TopicMatcher {
       ? [{ rule, include: RE2JS.compile(rule.pattern), exclude: (rule.exclude ?? []).map((e) => RE2JS.compile(e)) }]
       : [],
   );
+  const byStart = new PrefixIndex<number>();
+  patterns.forEach(({ rule }, place) => byStart.add(literalStart(rule.pattern!), place));
+  const candidatesFor = (topic: string) =>
+    byStart
+      .matching(topic)
+      .sort((a, b) => a - b)
+      .map((place) => patterns[place]!);
   // Each pass asks about the pipeline's own topics many times. Those of the whole cluster would be too many to keep.
   const matched = new Map<string, TopicRule>();
   const byPattern = (topic: string) => {
     const rule =
       matched.get(topic) ??
-      patterns.find(({ include, exclude }) => include.matches(topic) && !exclude.some((e) => e.matches(topic)))?.rule;
+      candidatesFor(topic).find(
+        ({ include, exclude }) => include.matches(topic) && !exclude.some((e) => e.matches(topic)),
+      )?.rule;
     if (rule) matched.set(topic, rule);
     return rule;
   };

@@ -1,5 +1,7 @@
+import type { Declaration } from '../core/neighbours.js';
 import type { KubeObject } from '../core/objects.js';
 import type { Timing } from '../core/timing.js';
+import { getOrAdd } from './kafka/batch.js';
 import { Cache as Memo } from './kafka/cache.js';
 import type { Kube } from './kube/index.js';
 
@@ -9,6 +11,7 @@ interface Scaler extends KubeObject {
 
 interface KafkaTopic extends KubeObject {
   spec?: { topicName?: string };
+  status?: { topicId?: string };
 }
 
 export interface Secret {
@@ -19,7 +22,8 @@ export interface Secret {
 /** Other people's objects. We do not watch them, so that we need no right to list Secrets; each is kept a while. */
 export class Lookups {
   readonly #secrets: Memo<Secret | undefined>;
-  readonly #lists: Memo<Map<string, string>>;
+  readonly #scalers: Memo<Map<string, string>>;
+  readonly #declarations: Memo<Map<string, Declaration[]>>;
 
   constructor(
     private readonly kube: Kube,
@@ -28,7 +32,8 @@ export class Lookups {
     private readonly scope?: string,
   ) {
     this.#secrets = new Memo(3 * timing.sample);
-    this.#lists = new Memo(3 * timing.sample);
+    this.#scalers = new Memo(3 * timing.sample);
+    this.#declarations = new Memo(3 * timing.sample);
   }
 
   async secret(namespace: string, name: string, fresh = false): Promise<Secret | undefined> {
@@ -44,7 +49,7 @@ export class Lookups {
 
   /** By Deployment name, the autoscaler that targets it, as kind/name. KEDA's own HPA gives way to its ScaledObject. */
   scalers(namespace: string, fresh: boolean): Promise<Map<string, string>> {
-    return this.#lists.get(`scalers/${namespace}`, fresh, async () => {
+    return this.#scalers.get(namespace, fresh, async () => {
       const kinds = ['HorizontalPodAutoscaler', 'ScaledObject'] as const;
       const scalers = (await Promise.all(kinds.map((kind) => this.kube.list<Scaler>(kind, namespace)))).flat();
       return new Map(
@@ -55,20 +60,22 @@ export class Lookups {
     });
   }
 
-  /** By topic name, the Strimzi KafkaTopic that manages it, as namespace/name. */
-  kafkaTopics(fresh: boolean): Promise<Map<string, string>> {
-    return this.#lists.get('topics', fresh, async () => {
-      const topics = await this.kube.list<KafkaTopic>('KafkaTopic', this.scope);
-      return new Map(
-        topics
-          .filter(({ metadata }) => metadata.annotations?.['strimzi.io/managed'] !== 'false')
-          .map(({ metadata, spec }) => [spec?.topicName ?? metadata.name, `${metadata.namespace}/${metadata.name}`]),
-      );
+  /** By topic name, the Strimzi KafkaTopics that declare it, for any Kafka. */
+  kafkaTopics(fresh: boolean): Promise<Map<string, Declaration[]>> {
+    return this.#declarations.get('', fresh, async () => {
+      const byName = new Map<string, Declaration[]>();
+      for (const { metadata, spec, status } of await this.kube.list<KafkaTopic>('KafkaTopic', this.scope)) {
+        if (metadata.annotations?.['strimzi.io/managed'] === 'false') continue;
+        const declaration = { key: `${metadata.namespace}/${metadata.name}`, topicId: status?.topicId };
+        getOrAdd(byName, spec?.topicName ?? metadata.name, () => []).push(declaration);
+      }
+      return byName;
     });
   }
 
   dropExpired(): void {
     this.#secrets.dropExpired();
-    this.#lists.dropExpired();
+    this.#scalers.dropExpired();
+    this.#declarations.dropExpired();
   }
 }

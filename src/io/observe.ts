@@ -2,7 +2,7 @@ import type { Pipeline } from '../api/pipeline.js';
 import { parseTime } from '../api/units.js';
 import { type Children, childrenOf, type Seen } from '../core/children/own.js';
 import { groupIdOf } from '../core/names.js';
-import { neighboursOf, type Peer } from '../core/neighbours.js';
+import { managerOf, neighboursOf, type Peer } from '../core/neighbours.js';
 import type { Kind } from '../core/objects.js';
 import type { Observation } from '../core/observation.js';
 import { isFirstStart, latestOffsets } from '../core/steps/first-start.js';
@@ -24,7 +24,7 @@ export interface Sources {
     /** A pipeline's objects as the watches show them. Without it they are listed each time. */
     cached?(pipeline: Pipeline, kinds: Kind[]): Seen[];
   };
-  peers?(pipeline: Pipeline): Iterable<Peer>;
+  peers?(pipeline: Pipeline, topics: string[]): Iterable<Peer>;
   mayWrite?(): boolean;
 }
 
@@ -83,14 +83,18 @@ export async function observe(sources: Sources, pipeline: Pipeline, options: Obs
   ]);
 
   const names = [...state.topics.keys()];
-  for (const topic of state.topics.values()) topic.managedBy = managed?.get(topic.name);
-  const declared = matcherOf(spec).named.filter((name) => managed?.has(name) && !state.topics.has(name));
+  for (const topic of state.topics.values()) topic.managedBy = managerOf(managed?.get(topic.name), topic.id);
+  const absent = matcherOf(spec).named.filter((name) => managed?.has(name) && !state.topics.has(name));
+  const declared = absent.flatMap((name) => {
+    const manager = managerOf(managed?.get(name));
+    return manager ? [[name, manager] as const] : [];
+  });
   const observation: Observation = {
     ...state,
     ...children,
     thorough,
-    neighbours: neighboursOf({ pipeline, clusterId: state.clusterId }, names, sources.peers?.(pipeline) ?? []),
-    declaredElsewhere: new Map(declared.map((name) => [name, managed?.get(name) ?? ''])),
+    neighbours: neighboursOf({ pipeline, clusterId: state.clusterId }, names, sources.peers?.(pipeline, names) ?? []),
+    declaredElsewhere: new Map(declared),
     secretsVersion: credentials.logstashVersion,
     firstSeenOffsets: options.firstSeenOffsets,
   };
