@@ -2,16 +2,16 @@
 import { PARTITIONS, PEER_THREADS, PODS, type Policy, STEP, type View } from './autoscale-model.js';
 
 const DIVISORS = Array.from({ length: PARTITIONS }, (_, i) => i + 1).filter((n) => PARTITIONS % n === 0);
-const pods = (replicas: number, max: number) => ({
-  replicas: Math.max(PODS.min, Math.min(max, replicas)),
+const pods = (replicas: number) => ({
+  replicas: Math.max(PODS.min, Math.min(PODS.max, replicas)),
   threadsPerPod: PEER_THREADS,
 });
 
-export const KEDA_DEFAULT = { threshold: 10, window: 300, even: false, behavior: false, max: PODS.max };
-export const KEDA_TUNED = { threshold: 6e6, window: 3600, even: true, behavior: true, max: 12 };
+export const KEDA_DEFAULT = { threshold: 10, window: 300, even: false, behavior: false };
+export const KEDA_TUNED = { threshold: 6e6, window: 3600, even: true, behavior: true };
 
 /** KEDA's Kafka scaler, feeding a HorizontalPodAutoscaler that syncs every 15 s. */
-export function keda({ threshold, window, even, behavior, max }: typeof KEDA_DEFAULT): Policy {
+export function keda({ threshold, window, even, behavior }: typeof KEDA_DEFAULT): Policy {
   let recent: { seconds: number; replicas: number }[] = [];
   return ({ seconds, lag, wanted: { replicas } }) => {
     let metric = even ? (DIVISORS.find((d) => d * threshold >= lag) ?? PARTITIONS) * threshold : lag;
@@ -20,7 +20,7 @@ export function keda({ threshold, window, even, behavior, max }: typeof KEDA_DEF
     recent = recent.filter((earlier) => seconds - earlier.seconds < window && earlier.replicas > advised);
     recent.push({ seconds, replicas: advised });
     const most = Math.max(2 * replicas, behavior ? replicas + 4 : 4);
-    return pods(advised > replicas ? Math.min(advised, most) : Math.min(replicas, recent[0].replicas), max);
+    return pods(advised > replicas ? Math.min(advised, most) : Math.min(replicas, recent[0].replicas));
   };
 }
 
@@ -53,14 +53,14 @@ export function flink({ target, boundary, window, stabilize, restart, down }: ty
     const isIdle = able > need(target - boundary) && !(lag / mean('consumed') > FLINK.backlog);
     const { replicas } = wanted;
     const raw = Math.ceil(Math.max(FLINK.leastFactor, need(target) / able) * replicas);
-    const next = pods(aligned(pods(raw, PODS.max).replicas, replicas), PODS.max);
+    const next = pods(aligned(pods(raw).replicas, replicas));
     if (next.replicas >= replicas) {
       shrink = undefined;
       return isShort ? next : wanted;
     }
     shrink = { since: shrink?.since ?? seconds, replicas: Math.max(shrink?.replicas ?? 0, next.replicas) };
     if (seconds - shrink.since < down || !isIdle) return wanted;
-    const smaller = pods(shrink.replicas, PODS.max);
+    const smaller = pods(shrink.replicas);
     shrink = undefined;
     return smaller;
   };

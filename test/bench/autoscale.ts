@@ -1,11 +1,11 @@
 /**
  * Replays traffic traces through the shipped sizing rule, beside KEDA's and the Flink autoscaler's.
- * TRACES is a folder of CSV files with the columns minute and count; SVG is where to draw.
+ * TRACES is a folder of CSV files with the columns minute and count, in place of the generated trace. SVG is where to draw.
  */
-import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { readText } from '../../src/cli/read-text.js';
+import { seeded } from '../seeded.js';
 import { draw, type Panel } from './autoscale-chart.js';
 import { PARTITIONS, PEER_THREADS, POD_RATE, type Policy, type Run, simulate, STEP } from './autoscale-model.js';
 import { ours } from './autoscale-ours.js';
@@ -23,10 +23,23 @@ const POLICIES: Record<string, () => Policy> = {
   flinkTuned: () => flink(FLINK_TUNED),
 };
 
-/** Records a second for each step, scaled to the peak. A row's count covers the time up to the next row. */
-async function readTrace(file: string): Promise<Float64Array> {
+type Row = { minute: number; count: number };
+
+/** Two weeks of a noisy daily cycle with quiet weekends, and about one surge in three days that fades within hours. */
+function generatedTrace(): Row[] {
+  const random = seeded(1);
+  let surge = 0;
+  return Array.from({ length: 14 * 1440 }, (_, minute) => {
+    surge = 0.98 * surge + (random() < 1 / (3 * 1440) ? 1 + 2 * random() : 0);
+    const daily = 1 - 0.6 * Math.cos((2 * Math.PI * minute) / 1440);
+    const weekly = Math.floor(minute / 1440) % 7 < 5 ? 1 : 0.6;
+    return { minute, count: (daily * weekly + surge) * (0.9 + 0.2 * random()) };
+  });
+}
+
+async function readTrace(file: string): Promise<Row[]> {
   const lines = (await readText(file, 64 * 2 ** 20)).split('\n').map((line) => line.replaceAll('"', '').trim());
-  const rows: { minute: number; count: number }[] = [];
+  const rows: Row[] = [];
   lines.forEach((line, i) => {
     if (line === '' || /^minute\s*,\s*count$/i.test(line)) return;
     const [, minute, count] = (/^([\d.]+)\s*,\s*([\d.]+)$/.exec(line) ?? []).map(Number);
@@ -35,6 +48,11 @@ async function readTrace(file: string): Promise<Float64Array> {
     rows.push({ minute, count });
   });
   if (rows.length < 2 || rows.every(({ count }) => count === 0)) throw new Error(`${file}: needs two rows and traffic`);
+  return rows;
+}
+
+/** Records a second for each step, scaled to the peak. A row's count covers the time up to the next row. */
+function toRates(rows: Row[]): Float64Array {
   const rates = rows.flatMap(({ minute, count }, i) => {
     const until = rows[i + 1]?.minute ?? 2 * minute - rows[i - 1].minute;
     return new Array(Math.round((until * 60) / STEP) - Math.round((minute * 60) / STEP)).fill(count / (until - minute));
@@ -60,15 +78,21 @@ function summary(runs: Run[], slowRuns: Run[]) {
   };
 }
 
-async function main() {
-  const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
-  const folder = process.env.TRACES || here('../../../shared/traces');
-  const files = existsSync(folder) ? readdirSync(folder).filter((name) => /\.csv$/i.test(name)) : [];
-  if (files.length === 0) return console.log(`Skipped: no CSV file in ${folder}. Set TRACES to a folder of traces.`);
+async function readTraces(folder: string): Promise<[string, Row[]][]> {
+  const files = readdirSync(folder).filter((name) => /\.csv$/i.test(name));
+  if (files.length === 0) throw new Error(`TRACES: ${folder} holds no CSV file`);
+  return Promise.all(files.sort().map(async (file) => [file, await readTrace(join(folder, file))]));
+}
 
-  const panels: (Panel & { slow: Record<string, Run> })[] = [];
-  for (const file of files.sort())
-    panels.push({ trace: file, rates: await readTrace(join(folder, file)), runs: {}, slow: {} });
+async function main() {
+  const { TRACES, SVG } = process.env;
+  const traces: [string, Row[]][] = TRACES ? await readTraces(TRACES) : [['generated', generatedTrace()]];
+  const panels = traces.map(([trace, rows]): Panel & { slow: Record<string, Run> } => ({
+    trace,
+    rates: toRates(rows),
+    runs: {},
+    slow: {},
+  }));
   for (const { trace, rates, runs, slow } of panels) {
     const table: Record<string, object> = {};
     for (const [name, policy] of Object.entries(POLICIES)) {
@@ -80,7 +104,7 @@ async function main() {
     console.log(trace);
     console.table(table);
   }
-  writeFileSync(process.env.SVG || here('../../docs/benchmarks/autoscale.svg'), draw(panels));
+  if (SVG) writeFileSync(SVG, draw(panels));
   const totals = Object.keys(POLICIES).map((name) => [
     name,
     summary(

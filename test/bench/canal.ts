@@ -30,8 +30,7 @@ await withFixture(
     }
     await spreading;
     result.secondsInAll = Math.round((performance.now() - began) / 1000);
-    await shop.expectMirrored('the repartition');
-    result.rowsMissing = (await shop.differences()).length;
+    result.rowsMissing = await shop.rowsMissing();
   },
   { timeoutMs: 900_000, fixture: { timeScale: 1 } },
 );

@@ -3,8 +3,9 @@ import { createFixture } from '../cluster/fixture.js';
 import { startKafka } from '../cluster/kafka.js';
 import { logstashKind } from '../cluster/logstash/image.js';
 import { BROKER_RESTART, DISRUPTIONS } from '../e2e/scenarios/delivery/disruptions.js';
-import { type Lane, recovers, seeded, startControl, startOurs, tally } from '../e2e/scenarios/delivery/lane.js';
+import { type Lane, recovers, startControl, startOurs, tally } from '../e2e/scenarios/delivery/lane.js';
 import { logSource, rowSource } from '../e2e/scenarios/delivery/sources.js';
+import { seeded } from '../seeded.js';
 
 const seed = Number(process.env.SEED ?? 1);
 const random = seeded(seed);

@@ -37,11 +37,10 @@ await withFixture(async (t) => {
   const earlier = (await t.events()).length;
   const edited = performance.now();
   await t.editPipeline({ maxMessageSize: size });
-  await shop.expectMirrored('the edit');
+  result.rowsMissing = await shop.rowsMissing();
   result.secondsToRecover = secondsSince(edited);
-  result.rowsMissing = (await shop.differences()).length;
   for (const { reason, message } of (await t.events()).slice(earlier)) say(`${reason}: ${message}`);
-  say(`After ${result.secondsToRecover} s the index equals the table again.`);
+  say(`After ${result.secondsToRecover} s, ${result.rowsMissing} rows differ between the table and the index.`);
 }, options('incident'));
 
 await withFixture(async (t) => {

@@ -4,7 +4,7 @@ import { elasticsearch } from '../cluster/elasticsearch/index.js';
 import { logstashKind } from '../cluster/logstash/image.js';
 import { scenarios } from '../cluster/scenarios.js';
 import { waitFor } from '../cluster/wait.js';
-import { seeded } from './scenarios/delivery/lane.js';
+import { seeded } from '../seeded.js';
 import { committed, holds, killPod, oneTopic, send } from './scenarios/documents.js';
 import { findingOf } from './scenarios/witness.js';
 

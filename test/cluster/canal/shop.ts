@@ -124,6 +124,11 @@ export async function openShop(t: Fixture, server?: Mysql, search = elasticsearc
       const equal = async () => expect(await shop.differences()).to.deep.equal([]);
       await waitFor(`the index to equal the table after ${after}`, equal, PATIENCE);
     },
+    /** Stops writing, gives the index time to catch up, and counts the rows that then differ. */
+    async rowsMissing() {
+      await shop.expectMirrored('the run').catch((error) => console.error(error.message));
+      return (await shop.differences()).length;
+    },
   };
   t.defer(shop.stopWriting);
   return shop;

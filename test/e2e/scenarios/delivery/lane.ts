@@ -4,6 +4,7 @@ import { type Elasticsearch, elasticsearch, securedElasticsearch } from '../../.
 import type { Fixture } from '../../../cluster/fixture.js';
 import type { Operator } from '../../../cluster/operator.js';
 import { waitFor } from '../../../cluster/wait.js';
+import { seeded } from '../../../seeded.js';
 import { FILTER, type Source } from './sources.js';
 
 export const PATIENCE = 300_000;
@@ -21,16 +22,6 @@ export interface Lane {
   /** Applies the pipeline with these changes. */
   change?(changes: { group?: string; replicas?: number }): Promise<unknown>;
   layout: { group: string; replicas: number };
-}
-
-/** mulberry32 */
-export function seeded(seed: number) {
-  return () => {
-    let x = (seed = (seed + 0x6d2b79f5) | 0);
-    x = Math.imul(x ^ (x >>> 15), x | 1);
-    x ^= x + Math.imul(x ^ (x >>> 7), x | 61);
-    return ((x ^ (x >>> 14)) >>> 0) / 2 ** 32;
-  };
 }
 
 async function laneOf(t: Fixture, es: Elasticsearch, makeSource, seed: number, selector: string): Promise<Lane> {
