@@ -12,15 +12,15 @@ import { isExact, type Shape, shapesOf, threadsOf, withLastResorts } from './sha
 import type { Group } from './size.js';
 import type { Capacity } from './types.js';
 
-const capacityText = ({ perSecond, source }: Capacity, what: string) =>
-  `${formatRate(perSecond)} a ${what} (${source})`;
+const capacityText = ({ perSecond, source }: Capacity) => `${formatRate(perSecond)} (${source})`;
 
 function arithmetic({ profile }: Group, load: GroupLoad, { timing }: Context): string {
   const need = formatRate(needOf(load.rate, load.lag, profile, timing));
-  const catchUp = formatDuration(timing.scaled(profile.catchUpWithin));
-  const lag = load.lag > 0 ? ` and ${formatCount(load.lag)} unread within ${catchUp} need` : ' needs';
-  const speeds = `${capacityText(profile.podRate, 'pod')} and ${capacityText(profile.threadRate, 'thread')}`;
-  return `${describe(load)} at ${Math.round(profile.utilization * 100)}%${lag} ${need}, at ${speeds}`;
+  const backlog = load.lag > 0 ? ` with ${formatCount(load.lag)} unread` : '';
+  const catchUp = load.lag > 0 ? ` and catch up within ${formatDuration(timing.scaled(profile.catchUpWithin))}` : '';
+  const goal = `stay under ${Math.round(profile.utilization * 100)}% busy${catchUp}`;
+  const speeds = `a pod does ${capacityText(profile.podRate)} and a thread ${capacityText(profile.threadRate)}`;
+  return `the load is ${describe(load)}${backlog}, so it needs ${need} to ${goal}; ${speeds}`;
 }
 
 /** The bound that keeps every size from carrying a load, with what to do; `field` is absent if it is the partitions. */
