@@ -14,6 +14,7 @@ export const API_VERSION = `${API.group}/${API.version}`;
 /** Annotations that users may set on a SyncPipeline. */
 export const SUSPEND_ANNOTATION = 'syncpipeline.dev/suspend';
 export const REPLICAS_ANNOTATION = 'syncpipeline.dev/replicas';
+export const TAKE_GROUP_ANNOTATION = 'syncpipeline.dev/take-group-from';
 export const LOSSES_SEEN_ANNOTATION = 'syncpipeline.dev/losses-seen';
 
 const SOURCE = 'give at least one entry under topics, such as {pattern: logs-.*, ordering: None}';

@@ -1,5 +1,13 @@
 import { type Field, fieldsOf, openApiOf } from './openapi.js';
-import { API, API_VERSION, REPLICAS_ANNOTATION, specSchema, SUSPEND_ANNOTATION } from './pipeline.js';
+import {
+  API,
+  API_VERSION,
+  LOSSES_SEEN_ANNOTATION,
+  REPLICAS_ANNOTATION,
+  specSchema,
+  SUSPEND_ANNOTATION,
+  TAKE_GROUP_ANNOTATION,
+} from './pipeline.js';
 import { statusSchema } from './status.js';
 
 const code = (value: unknown) => `\`${typeof value === 'string' ? value : JSON.stringify(value)}\``;
@@ -64,7 +72,9 @@ const ANNOTATIONS = `## Annotations
 | Annotation | Meaning |
 |---|---|
 | ${code(SUSPEND_ANNOTATION)} | \`"true"\` acts as \`spec.suspend\`, without a change to the spec. |
-| ${code(REPLICAS_ANNOTATION)} | Pins the pods of a group; see [sizing](sizing.md). |`;
+| ${code(REPLICAS_ANNOTATION)} | Pins the pods of a group; see [sizing](sizing.md). |
+| ${code(LOSSES_SEEN_ANNOTATION)} | A time. Acknowledges the [losses](delivery.md#losses) up to it. |
+| ${code(TAKE_GROUP_ANNOTATION)} | The \`namespace/name\` of a deleted SyncPipeline, whose offsets this one may go on from. |`;
 
 /** docs/reference.md */
 export function referencePage(): string {

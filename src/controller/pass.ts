@@ -118,7 +118,12 @@ export class Passes {
       return heldBy(now.pipeline) === undefined && sources.mayWrite?.() !== false;
     };
     const tell = (changes: Change[]) => this.reporter.tell(entry, changes);
-    const input = { topics: [...observation.topics.keys()], credentials: credentials.elasticsearch, mayWrite, tell };
+    const input = {
+      topics: [...observation.topics.keys(), ...(observation.leaderless ?? [])].sort(),
+      credentials: credentials.elasticsearch,
+      mayWrite,
+      tell,
+    };
     const readOnly = heldBy(pipeline) !== undefined;
     const lifecycle = this.#lifecycle.update({ ...input, pipeline, readOnly, stored: entry.status?.lifecycle });
     const rows = this.#rowIndices.tend({ ...input, spec: pipeline.spec });
@@ -145,6 +150,7 @@ export class Passes {
         readOnly: heldBy(pipeline) !== undefined,
         past: pastTimes(kept.history, Date.now(), timing),
         plannedGroups,
+        allowLeaderless: true,
         firstSeenOffsets: this.#firstSeenOffsets ?? entry.status?.firstSeenOffsets,
         canal: { before: this.#canal, reportedPosition: entry.status?.canal?.position },
       });
@@ -173,7 +179,7 @@ export class Passes {
     await this.#applyDerivedSecret(pipeline, credentials.derived);
     for (const step of decision.steps.steps) {
       try {
-        await act(step, { kafka, kube, namespace: pipeline.metadata.namespace, cache: watches });
+        await act(step, { kafka, kube, pipeline, cache: watches });
       } catch (error) {
         const failed = this.#refusals.note(step, error, entry.generation);
         if (!failed) throw error;

@@ -41,6 +41,8 @@ export function decide({ pipeline, observation, timing, at, ...earlier }: Decide
   const source = fault && { stage: 'Source' as const, reason: fault.code, message: fault.message };
   const { memory, ...diagnosis } = diagnose({ ...given, measured, memory: earlier.memory, source });
   if (fault) diagnosis.findings.push(fault);
+  if (observation.leaderless?.length && diagnosis.keepingUp.status === 'True')
+    diagnosis.keepingUp = { status: 'Unknown', reason: 'TopicLeaderless', message: 'The other topics keep up.' };
   const losses = trackLosses(pipeline, observation, earlier.losses ?? storedLosses(undefined));
   diagnosis.findings.push(...losses.findings, ...guaranteeFindings(pipeline.spec, observation));
   const planned = plan({ ...given, measured, sinks: diagnosis.sink, at });

@@ -45,17 +45,18 @@ export function neighboursOf(ours: Peer, topics: string[], peers: Iterable<Peer>
   for (const peer of peers) {
     const { pipeline } = peer;
     if (keyOf(pipeline) === keyOf(ours.pipeline) || !sharesCluster(ours, peer)) continue;
-    const leads = pipeline.spec.mode === 'Apply' && isOlder(pipeline, ours.pipeline);
+    const applies = pipeline.spec.mode === 'Apply';
+    const leads = applies && isOlder(pipeline, ours.pipeline);
     const matcher = matcherOf(pipeline.spec);
     const rules = (mayClaimTopics(ours, peer) ? topics : []).flatMap((topic) => {
       const rule = matcher.ruleOf(topic);
       return rule ? [{ topic, ...rule }] : [];
     });
-    const ownsGroupId = leads && pipeline.spec.logstash.groupId === ours.pipeline.spec.logstash.groupId;
-    if (!ownsGroupId && rules.length === 0) continue;
+    const isRival = applies && pipeline.spec.logstash.groupId === ours.pipeline.spec.logstash.groupId;
+    if (!isRival && rules.length === 0) continue;
     neighbours.push({
       key: keyOf(pipeline),
-      ownsGroupId,
+      sameGroupId: isRival ? (leads ? 'Older' : 'Newer') : undefined,
       keyOrdered: rules.filter(({ ordering }) => ordering === 'Key').map(({ topic }) => topic),
       config: new Map(rules.flatMap(({ topic, config }) => (leads && config ? [[topic, config] as const] : []))),
     });

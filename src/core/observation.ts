@@ -15,6 +15,8 @@ export interface Observation {
   clusterId?: string;
   /** The existing topics that the spec names or matches, or that one of our workloads lists. */
   topics: Map<string, TopicState>;
+  /** Topics that exist but are left out of `topics`, as a partition has no leader. Nothing is known of them. */
+  leaderless?: string[];
   /** Our consumer groups by group name (`main`, `orders`), if Kafka knows them. */
   groups: Map<string, GroupState>;
   /** Deployments by group name, ours and those of `scaleTargetRef`. */
@@ -27,6 +29,8 @@ export interface Observation {
   children: Child[];
   /** Other SyncPipelines on the same Kafka cluster. */
   neighbours: Neighbour[];
+  /** The SyncPipelines that the commits of our groups name, on any topic. Read only where `needsOwners` says so. */
+  groupOwners?: string[];
   broker?: BrokerState;
   /** Changes when the content of a referenced Secret does. */
   secretsVersion?: string;
@@ -84,7 +88,7 @@ export interface GroupState {
   members: Member[];
   /** By topic, then partition. */
   commits: Map<string, (bigint | undefined)[]>;
-  /** The metadata of those commits that have any. Our input notes losses there. */
+  /** The metadata of those commits on which our input has noted a loss or a crash. */
   notes?: CommitNote[];
 }
 
@@ -171,8 +175,8 @@ export interface Child {
 export interface Neighbour {
   /** namespace/name */
   key: string;
-  /** It is older, in Apply mode, and has the same group id. */
-  ownsGroupId: boolean;
+  /** Set if it is in Apply mode and has our group id. */
+  sameGroupId?: 'Older' | 'Newer';
   /** Those of our topics that it needs to stay in key order. */
   keyOrdered: string[];
   /** By topic, the settings that it declares, if it is the older one. */

@@ -3,6 +3,7 @@ import { canalTopicsOf } from '../api/canal.js';
 import type { Spec } from '../api/pipeline.js';
 import type { TopicRule } from '../api/topics.js';
 import { literalStart, PrefixIndex } from './prefixes.js';
+import type { Observation } from './observation.js';
 
 /** Kafka's own, and by convention those of its neighbours, such as `_schemas`. */
 const isInternal = (topic: string) => topic.startsWith('__') || topic === '_schemas' || topic.startsWith('_confluent');
@@ -75,3 +76,7 @@ export function resolveTopics(spec: Spec, existing: Iterable<string>): Map<strin
   }
   return resolved;
 }
+
+/** Kafka has said that there is no such topic. */
+export const isAbsent = ({ topics, leaderless }: Observation, name: string) =>
+  !topics.has(name) && !leaderless?.includes(name);

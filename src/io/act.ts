@@ -1,18 +1,20 @@
+import type { Pipeline } from '../api/pipeline.js';
 import type { KubeObject } from '../core/objects.js';
 import type { Write } from '../core/step.js';
+import { ownerNote } from '../core/steps/ownership.js';
 import type { KafkaConnection } from './kafka/index.js';
 import type { Kube } from './kube/index.js';
 
 export interface Hands {
   kafka: KafkaConnection;
   kube: Kube;
-  namespace: string;
+  pipeline: Pipeline;
   /** Told of each result, so that the next pass sees it even if the watch is late. */
   cache: { note(object: KubeObject): void; forget(object: Pick<KubeObject, 'kind' | 'metadata'>): void };
 }
 
 /** Makes one write. */
-export async function act(write: Write, { kafka, kube, namespace, cache }: Hands): Promise<void> {
+export async function act(write: Write, { kafka, kube, pipeline, cache }: Hands): Promise<void> {
   switch (write.action) {
     case 'createTopics':
       return kafka.createTopics(write.topics);
@@ -21,11 +23,12 @@ export async function act(write: Write, { kafka, kube, namespace, cache }: Hands
     case 'setConfigs':
       return kafka.setConfigs(write.topics);
     case 'commit':
-      return kafka.commit(write.groupId, write.offsets);
+      return kafka.commit(write.groupId, write.offsets, ownerNote(pipeline));
     case 'apply':
       return cache.note(await kube.apply(write.object));
     case 'delete': {
       const { kind, name, uid } = write;
+      const { namespace } = pipeline.metadata;
       await kube.delete(kind, namespace, name, { uid });
       return cache.forget({ kind, metadata: { namespace, name, uid } });
     }

@@ -6,6 +6,7 @@ import { managerOf, neighboursOf, type Peer } from '../core/neighbours.js';
 import type { Kind } from '../core/objects.js';
 import type { Observation } from '../core/observation.js';
 import { isFirstStart, latestOffsets } from '../core/steps/first-start.js';
+import { needsOwners } from '../core/steps/ownership.js';
 import { matcherOf } from '../core/topics.js';
 import { addCanal, type CanalOptions, readCanal } from './canal/index.js';
 import { addTargets, CHILD_KINDS, listChildren, READER_KINDS } from './children.js';
@@ -36,6 +37,8 @@ export interface ObserveOptions {
   past?: number[];
   /** Groups that topics may move to, whose permissions a thorough observation checks. */
   plannedGroups?: string[];
+  /** Leave out the topics that have a leaderless partition, and do not fail for them. */
+  allowLeaderless?: boolean;
   /** Pod addresses cannot be reached from outside the cluster. */
   podStats?: boolean;
   /** `status.firstSeenOffsets`. */
@@ -73,6 +76,8 @@ export async function observe(sources: Sources, pipeline: Pipeline, options: Obs
       spec,
       thorough,
       past,
+      // A pipeline with no Deployment may be at its first start, which is decided for all topics at once.
+      allowLeaderless: options.allowLeaderless && [...children.workloads.values()].some(({ target }) => !target),
       alsoTopics: [...new Set(listings.flatMap(({ topics }) => topics))],
       alsoGroups: [...new Set([...listings.map(({ group }) => group), ...plannedGroups])],
       now: Date.now,
@@ -98,6 +103,8 @@ export async function observe(sources: Sources, pipeline: Pipeline, options: Obs
     secretsVersion: credentials.logstashVersion,
     firstSeenOffsets: options.firstSeenOffsets,
   };
+  if (needsOwners(observation))
+    observation.groupOwners = await kafka.groupOwners([...state.groups.values()].map(({ groupId }) => groupId));
   if (canal) await addCanal(kafka, pipeline, observation, { ...canal, secretsVersion: credentials.canalVersion });
   if (thorough && isFirstStart(observation)) await addStartOffsets(kafka, pipeline, observation);
   if (thorough && plannedGroups.length > 0) {

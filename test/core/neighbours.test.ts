@@ -9,14 +9,14 @@ import { pipelineOf } from './steps/world.js';
 const ours = { pipeline: pipelineOf({}, { creationTimestamp: '2026-02-01T00:00:00Z' }), clusterId: 'one' };
 const older = (spec = {}, namespace = 'other') =>
   pipelineOf(spec, { name: 'first', namespace, creationTimestamp: '2026-01-01T00:00:00Z' });
-const owns = (peer) => neighboursOf(ours, ['a'], [peer]).some(({ ownsGroupId }) => ownsGroupId);
+const owns = (peer) => neighboursOf(ours, ['a'], [peer]).some(({ sameGroupId }) => sameGroupId === 'Older');
 
 describe('neighbours', () => {
-  it('gives a group id to the older pipeline that applies it on the same cluster', () => {
+  it('finds the pipelines that apply our group id on the same cluster', () => {
     expect(owns({ pipeline: older(), clusterId: 'one' })).to.equal(true);
     expect(owns({ pipeline: older(), clusterId: 'two' })).to.equal(false);
     expect(owns({ pipeline: older({ mode: 'Observe' }), clusterId: 'one' })).to.equal(false);
-    expect(neighboursOf({ pipeline: older(), clusterId: 'one' }, [], [ours])).to.deep.equal([]);
+    expect(neighboursOf({ pipeline: older(), clusterId: 'one' }, [], [ours])[0].sameGroupId).to.equal('Newer');
   });
 
   it('goes by the address until a cluster has answered, within what that address can mean', () => {

@@ -76,6 +76,34 @@ scenarios('among neighbours', { concurrency: 4, fixture: { pretend: true } }, (s
     expect(await t.partitionsOf(topic)).to.equal(2);
   });
 
+  scenario('gives a group id back to its owner after a restore, and to another only on request', async (t) => {
+    t.producer.rate(await t.createTopic('a', 2), 50);
+    await t.startOperator();
+    const spec = { logstash: { startFrom: 'Earliest' } };
+    const remove = async (name) => {
+      await t.delete('SyncPipeline', name);
+      await waitFor('its pods to go', async () => (await t.list('Pod')).length === 0);
+    };
+    await t.applyPipeline(spec, 'owner');
+    await waitFor('a commit by its pod', async () => {
+      const [{ partitions }] = await t.admin.fetchOffsets({ groupId: t.groupId, topics: [`${t.prefix}a`] });
+      return partitions.every(({ offset }) => Number(offset) > 0);
+    });
+    await remove('owner');
+
+    await t.applyPipeline(spec, 'another');
+    const { message } = await t.waitForCondition('Stalled', { reason: 'GroupIdTaken' }, 'another');
+    expect(message).to.include(`${t.namespace}/owner`);
+    await t.applyPipeline(spec, 'owner');
+    await t.waitForCondition('Ready', { status: 'True' }, 'owner');
+    expect(await t.list('Deployment')).to.have.length(1);
+
+    await remove('owner');
+    await t.kubectl(...message.split(`kubectl -n ${t.namespace} `)[1].split(' '));
+    await t.waitForCondition('Ready', { status: 'True' }, 'another');
+    await t.expectAllDelivered();
+  });
+
   scenario('adds no partition to a topic that another group reads, until allowed', async (t) => {
     await t.producer.send(await t.createTopic('a', 2), 2);
     await t.markRead(`${t.prefix}billing`);

@@ -28,7 +28,7 @@ export function canalSteps(outer: Context): void {
   const context: CanalContext = { ...outer, canal, state, topics, record: state.claim?.record ?? {} };
 
   const missing = names.filter((name) => !observation.topics.has(name));
-  if (missing.length > 0) return wait(context, 'configure Canal', `${listOf(missing)} to exist`);
+  if (missing.length > 0) return wait(context, 'configure Canal', `${listOf(missing)} to exist and have leaders`);
   if (!topicsSuit(context) || !hasPosition(context) || !mayRestart(context) || repartition(context)) return;
   const configMap = run(context);
   if (state.set) prune(context, [configMap, ...state.set.configMaps]);

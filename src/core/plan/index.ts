@@ -82,6 +82,7 @@ function contextOf(inputs: PlanInputs): Context {
   const rules = resolveTopics(pipeline.spec, observation.topics.keys());
   // Groups are sized for the topics that they can have.
   for (const name of refusedTopics(observation, 'createTopics')) if (!observation.topics.has(name)) rules.delete(name);
+  for (const name of observation.leaderless ?? []) rules.delete(name);
   return {
     rules,
     listers: listersOf(observation),
@@ -109,8 +110,14 @@ function groupOf(name: string, topics: GroupTopic[], profile: Profile, context: 
 }
 
 /** Parts of the spec that have no effect, or cannot be met together. */
-function specFindings(groups: GroupPlan[], pinned: boolean, { pipeline: { spec }, rules }: Context): Finding[] {
+function specFindings(
+  groups: GroupPlan[],
+  pinned: boolean,
+  { pipeline: { spec }, rules, observation }: Context,
+): Finding[] {
   const findings: Finding[] = [];
+  // The topics that seem to be missing may be these.
+  if (observation.leaderless?.length) return findings;
   const used = new Set(rules.values());
   const idle = spec.topics.flatMap((rule) => (rule.pattern !== undefined && !used.has(rule) ? [rule.pattern] : []));
   if (idle.length > 0) {

@@ -56,7 +56,6 @@ function groupsOf({ spec }: Pipeline, snapshot: Snapshot) {
 function neighboursOf(topics: SnapshotTopic[]): Neighbour[] {
   return [...new Set(topics.flatMap(({ keyOrderedBy }) => keyOrderedBy ?? []))].map((key) => ({
     key,
-    ownsGroupId: false,
     keyOrdered: topics.filter(({ keyOrderedBy }) => keyOrderedBy === key).map(({ name }) => name),
     config: new Map(),
   }));

@@ -33,6 +33,8 @@ export function rollouts({ workloads, pods }: Observation): Pending[] {
 export const waitingText = ([first, ...more]: Pending[]) =>
   `${first?.step}: waiting for ${first?.waitingFor}${more.length > 0 ? ` (and ${plural(more.length, 'more step')})` : ''}`;
 
+const UNREAD = new Set(['TopicUnread', 'TopicLeaderless']);
+
 interface Situation {
   pipeline: Pipeline;
   observation: Observation;
@@ -51,7 +53,7 @@ export function progressOf({ pipeline, observation, pending, findings }: Situati
   const stalling = findings.find(({ stalls }) => stalls);
   if (stalling) return { state: 'Stalled', reason: stalling.code, message: stalling.message };
   const unmet = findings.find(
-    ({ code }) => code === 'TopicUnread' || observation.refusals?.some((refusal) => refusal.code === code),
+    ({ code }) => UNREAD.has(code) || observation.refusals?.some((refusal) => refusal.code === code),
   );
   if (unmet) return { state: 'Reconciling', reason: unmet.code, message: unmet.message };
   if (pending.length === 0 || isRoutine(observation, moment))

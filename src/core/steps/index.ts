@@ -9,9 +9,17 @@ import { change } from './changes.js';
 import { type Context, ensure, stall, type StepsInput } from './context.js';
 import { firstStart, isFirstStart } from './first-start.js';
 import { unreadFindings } from './obstacles.js';
+import { groupIdTaken } from './ownership.js';
 import { readers } from './readers.js';
 import { strangers, takeOver } from './takeover.js';
-import { addPartitions, brokerTakesSize, createTopics, reportDeletedTopics, setConfigs } from './topics.js';
+import {
+  addPartitions,
+  brokerTakesSize,
+  createTopics,
+  reportDeletedTopics,
+  reportLeaderless,
+  setConfigs,
+} from './topics.js';
 
 /** The writes that are safe now on the way to the plan, and what the others wait for. */
 export function steps(input: StepsInput): Steps {
@@ -21,6 +29,7 @@ export function steps(input: StepsInput): Steps {
   if (!isOursToRun(context) || !brokerTakesSize(context)) return out;
 
   reportDeletedTopics(context);
+  reportLeaderless(context);
   out.findings.push(...refusalFindings(observation));
   const created = createTopics(context);
   setConfigs(context);
@@ -54,18 +63,14 @@ export function recordedClusterId({ workloads, statusClusterId }: StepsInput['ob
 function isOursToRun(context: Context): boolean {
   const { observation, pipeline } = context;
   const recorded = recordedClusterId(observation);
-  const owner = observation.neighbours.find(({ ownsGroupId }) => ownsGroupId);
+  const taken = groupIdTaken(pipeline, observation);
   if (recorded && observation.clusterId && recorded !== observation.clusterId) {
     const message =
       `The brokers now belong to Kafka cluster ${observation.clusterId}, but the offsets are in ${recorded}, so nothing ` +
       `is changed. Correct kafka.bootstrapServers, or delete and re-create this SyncPipeline to start on the new cluster.`;
     stall(context, finding('ClusterChanged', 'error', message));
-  } else if (owner) {
-    const message =
-      `The older SyncPipeline ${owner.key} uses group ${pipeline.spec.logstash.groupId} on this Kafka cluster, so ` +
-      `nothing is changed here. Re-create this one with another groupId, or delete that one.`;
-    stall(context, finding('GroupIdTaken', 'error', message));
-  } else return true;
+  } else if (taken) stall(context, taken);
+  else return true;
   return false;
 }
 

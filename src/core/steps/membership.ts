@@ -79,6 +79,18 @@ function batchesNewMatches({ observation, timing }: Context, group: string): boo
   return observation.pods.some((pod) => pod.group === group && (pod.createdAt ?? 0) > since);
 }
 
+/** Whether a topic may join now, and with which offsets. A group takes offsets only while it is paused. */
+function admission(moves: Moves, topic: TopicState, group: string) {
+  const obstacle = moves.beforeAdd(topic, group);
+  if (obstacle) return { waitingFor: obstacle };
+  const copy = moves.offsetsToCopy(topic, group);
+  if (!copy) return {};
+  const cannotPause = moves.beforePause(group);
+  if (cannotPause) return { waitingFor: cannotPause };
+  const waitingFor = moves.beforeCopy(group);
+  return waitingFor ? { waitingFor, pauses: true } : { copy };
+}
+
 function add(
   context: Context,
   moves: Moves,
@@ -102,14 +114,9 @@ function add(
   let paused = false;
   const join = `join group ${group}`;
   for (const topic of incoming) {
-    let waitingFor = moves.beforeAdd(topic, group);
-    const copy = waitingFor ? undefined : moves.offsetsToCopy(topic, group);
-    if (copy) {
-      const cannotPause = moves.beforePause(group);
-      waitingFor = cannotPause ?? moves.beforeCopy(group);
-      paused ||= !cannotPause && waitingFor !== undefined;
-      if (!waitingFor) offsets.set(topic.name, copy);
-    }
+    const { waitingFor, pauses = false, copy } = admission(moves, topic, group);
+    paused ||= pauses;
+    if (copy) offsets.set(topic.name, copy);
     if (waitingFor) waits.push([topic.name, join, waitingFor]);
     else ready.push(topic);
   }

@@ -3,7 +3,7 @@ import { groupIdOf } from '../names.js';
 import { MOST_CONFIG_MAP_BYTES } from '../objects.js';
 import type { GroupState, Observation, TopicState } from '../observation.js';
 import { recordedIds, replacedTopics, topicIdsOf, topicIdsText } from '../topic-ids.js';
-import { matcherOf } from '../topics.js';
+import { isAbsent, matcherOf } from '../topics.js';
 import { alike, change, records, storedIn } from './changes.js';
 import { type Context, isThorough, stall, wait } from './context.js';
 import type { Moves } from './moves.js';
@@ -77,10 +77,12 @@ const holdsNoPosition = ({ state, members }: GroupState, topic: string) =>
   state === 'Empty' || (state === 'Stable' && members.every(({ assignment }) => !assignment.get(topic)?.length));
 
 /** A topic that is gone, and whose successor every reader would begin at its start without our help. */
-const isReleased = ({ topics, groups, workloads }: Observation, name: string) =>
-  !topics.has(name) &&
-  [...groups.values()].every((group) => holdsNoPosition(group, name)) &&
-  ![...workloads.values()].some(({ target, topics }) => target && !target.declaresEarliest && topics.includes(name));
+const isReleased = (observation: Observation, name: string) =>
+  isAbsent(observation, name) &&
+  [...observation.groups.values()].every((group) => holdsNoPosition(group, name)) &&
+  ![...observation.workloads.values()].some(
+    ({ target, topics }) => target && !target.declaresEarliest && topics.includes(name),
+  );
 
 function record(context: Context, text: string): void {
   const { observation, pipeline, out } = context;

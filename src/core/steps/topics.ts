@@ -3,7 +3,7 @@ import { finding, listOf } from '../finding.js';
 import type { Observation } from '../observation.js';
 import type { Plan, TopicPlan } from '../plan/types.js';
 import { refusedTopics } from '../refusals.js';
-import { matcherOf } from '../topics.js';
+import { isAbsent, matcherOf } from '../topics.js';
 import { configured, created, grown } from './changes.js';
 import { type Context, isThorough, stall, wait } from './context.js';
 import { configChanges, MAX_BYTES, wantedConfig } from './topic-config.js';
@@ -24,13 +24,21 @@ export const topicsToGrow = (plan: Plan, { topics }: Observation) =>
 export function reportDeletedTopics(context: Context): void {
   const { observation, pipeline } = context;
   const matcher = matcherOf(pipeline.spec);
-  const gone = [...listedTopics(observation)].filter((name) => !observation.topics.has(name) && matcher.ruleOf(name));
+  const gone = [...listedTopics(observation)].filter((name) => isAbsent(observation, name) && matcher.ruleOf(name));
   if (gone.length === 0) return;
   const named = gone.some((name) => matcher.ruleOf(name)?.name);
   const message =
     `${listOf(gone)}: deleted from Kafka by someone else while our pods read it. Create it again, ` +
     `or ${named ? 'remove it from topics' : "add it to the pattern's exclude"}.`;
   context.out.findings.push({ ...finding('TopicDeleted', named ? 'error' : 'warning', message), stalls: named });
+}
+
+export function reportLeaderless({ observation: { leaderless = [] }, out }: Context): void {
+  if (leaderless.length === 0) return;
+  const message =
+    `${listOf(leaderless)}: a partition has no leader, so it cannot be read, and the topic is left out of all figures ` +
+    `and changes. Bring back a broker that holds its replicas; kafka-topics --describe --unavailable-partitions lists them.`;
+  out.findings.push(finding('TopicLeaderless', 'error', message));
 }
 
 /** Returns the topics that it creates. */

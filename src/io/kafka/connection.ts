@@ -42,6 +42,13 @@ export class KafkaConnection {
     });
   }
 
+  /** The SyncPipelines that the commits of these groups name. */
+  groupOwners(groupIds: string[]): Promise<string[]> {
+    return this.read(async ({ groups }) =>
+      distinct((await Promise.all(groupIds.map((id) => groups.owners(id)))).flat()).sort(),
+    );
+  }
+
   denials({ groupIds, topics }: { groupIds: string[]; topics: string[] }): Promise<Denial[]> {
     return this.read((session) => denials(session, groupIds, topics));
   }
@@ -62,8 +69,8 @@ export class KafkaConnection {
   }
 
   /** Commits to a group without members, and reads it back. An undefined offset leaves its partition alone. */
-  commit(groupId: string, offsets: GroupState['commits']): Promise<void> {
-    return this.write((session) => commit(session, groupId, offsets, this.guard));
+  commit(groupId: string, offsets: GroupState['commits'], note = ''): Promise<void> {
+    return this.write((session) => commit(session, groupId, offsets, note, this.guard));
   }
 
   private read<T>(work: (session: Session) => Promise<T>): Promise<T> {

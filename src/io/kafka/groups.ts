@@ -1,4 +1,5 @@
 import type { CommitNote, GroupState } from '../../core/observation.js';
+import { parseOwner } from '../../core/steps/ownership.js';
 import { batched, batchedByBroker, distinct } from './batch.js';
 import { addressOf, type Brokers, type Lane } from './brokers.js';
 import { Cache } from './cache.js';
@@ -68,7 +69,14 @@ export class GroupReader {
     return (await this.commitsAndNotes(groupId, topics, lane)).commits;
   }
 
-  commitsAndNotes(groupId: string, topics: Partitions, lane?: Lane) {
+  /** The SyncPipelines that a group's commits name. */
+  async owners(groupId: string): Promise<string[]> {
+    const { notes = [] } = await this.commitsAndNotes(groupId, null, undefined, () => true);
+    return notes.flatMap(({ text }) => parseOwner(text) ?? []);
+  }
+
+  /** By default only notes with entries are kept, since every commit of ours has one that names its owner. */
+  commitsAndNotes(groupId: string, topics: Partitions, lane?: Lane, isKept = (note: string) => note.includes(',')) {
     return this.withCoordinator(groupId, async (address) => {
       const response = await this.brokers.send(address, OffsetFetch, { groupId, topics }, lane);
       if (response.error) throw failure(response.error, onGroup('read the commits of', groupId));
@@ -79,7 +87,7 @@ export class GroupReader {
         for (const { index, offset, note, error } of partitions) {
           if (error) throw failure(error, onTopic('read the commits on', name));
           if (offset >= 0n) offsets[index] = offset;
-          if (note) notes.push({ topic: name, partition: index, text: note });
+          if (note && isKept(note)) notes.push({ topic: name, partition: index, text: note });
         }
         if (offsets.some((offset) => offset !== undefined)) commits.set(name, offsets);
       }

@@ -24,6 +24,8 @@ export interface Layout {
   controller: number;
   /** Those of the topics asked for that exist. */
   topics: TopicLayout[];
+  /** Those that are left out of `topics`, as a partition has no leader. */
+  leaderless: string[];
 }
 
 /** Reads which brokers and partitions there are. Nothing here is cached. */
@@ -50,9 +52,10 @@ export class MetadataReader {
   ) {}
 
   /** Only "unknown topic" means that it is absent. Kafka denies a hidden one whether it exists or not. */
-  async layout(names: string[] = []): Promise<Layout> {
+  async layout(names: string[] = [], allowLeaderless = false): Promise<Layout> {
     const { topics: answers, ...cluster } = await this.named(names);
     const topics: TopicLayout[] = [];
+    const leaderless: string[] = [];
     for (const name of names) {
       const answer = answers.get(name);
       if (answer?.error === CODE.unknownTopic) continue;
@@ -61,12 +64,16 @@ export class MetadataReader {
       const leaders = partitions.map(
         ({ index, leader }, position) => index === position && cluster.brokers.get(leader),
       );
-      if (!partitions[0] || !leaders.every((leader) => typeof leader === 'string'))
-        throw failure(CODE.leaderNotAvailable, onTopic('describe', name));
+      if (!partitions[0] || !leaders.every((leader) => typeof leader === 'string')) {
+        leaderless.push(name);
+        continue;
+      }
       const id = answer.id && !answer.id.equals(NO_ID) ? answer.id.toString('base64url', 0, 6) : undefined;
       topics.push({ name, id, leaders, replicationFactor: partitions[0].replicas.length });
     }
-    return { ...cluster, topics };
+    if (leaderless[0] !== undefined && !(allowLeaderless && topics.length > 0))
+      throw failure(CODE.leaderNotAvailable, onTopic('describe', leaderless[0]));
+    return { ...cluster, topics, leaderless };
   }
 
   /** The same for topics that must exist. */

@@ -18,12 +18,14 @@ export interface ObserveOptions {
   /** Group names to describe even if the cached list of groups lacks them. */
   alsoGroups?: string[];
   thorough: boolean;
+  /** Go on without the topics that have a leaderless partition, as long as others are left. */
+  allowLeaderless?: boolean;
   /** Times at which to look up each partition's offset. */
   past?: number[];
   now: () => number;
 }
 
-export type KafkaObservation = Pick<Observation, 'now' | 'clusterId' | 'topics' | 'groups' | 'broker'>;
+export type KafkaObservation = Pick<Observation, 'now' | 'clusterId' | 'topics' | 'leaderless' | 'groups' | 'broker'>;
 
 /**
  * Members, then commits, then log ends. In that order a group seen empty has made its last commit before we read it,
@@ -44,6 +46,7 @@ export async function observe(session: Session, options: ObserveOptions): Promis
   ]);
   const ends = await session.offsets.at(layout.topics, END);
   const now = options.now();
+  const { leaderless } = layout;
 
   const topics = new Map<string, TopicState>();
   layout.topics.forEach(({ name, id, replicationFactor }, index) => {
@@ -57,14 +60,14 @@ export async function observe(session: Session, options: ObserveOptions): Promis
     options.past && addPast(session, layout.topics, topics, options.past).catch(unknown),
     thorough && topics.size > 0 && addOtherReaders(session, spec, topics).catch(unknown),
   ]);
-  return { now, clusterId: layout.clusterId, topics, groups, broker };
+  return { now, clusterId: layout.clusterId, topics, groups, broker, ...(leaderless.length > 0 && { leaderless }) };
 }
 
-async function layoutOf(session: Session, { spec, alsoTopics = [], thorough }: ObserveOptions) {
+async function layoutOf(session: Session, { spec, alsoTopics = [], thorough, allowLeaderless }: ObserveOptions) {
   const { named, hasPatterns } = matcherOf(spec);
   const matched = hasPatterns ? session.names.matching(spec, await session.topicNames(thorough)) : [];
   const names = distinct([...named, ...matched, ...alsoTopics]).sort();
-  const layout = await session.metadata.layout(names);
+  const layout = await session.metadata.layout(names, allowLeaderless);
   if (layout.topics.length < names.length) {
     // A topic that comes back is a new one, with settings of its own.
     const existing = new Set(layout.topics.map(({ name }) => name));

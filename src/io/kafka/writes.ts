@@ -57,11 +57,17 @@ export async function setConfigs(session: Session, topics: Settings[], guard: Wr
 }
 
 /** Commits from outside the group, which the broker allows only while the group has no members. */
-export async function commit(session: Session, groupId: string, offsets: GroupState['commits'], guard: WriteGuard) {
+export async function commit(
+  session: Session,
+  groupId: string,
+  offsets: GroupState['commits'],
+  note: string,
+  guard: WriteGuard,
+) {
   const topics = [...offsets]
     .map(([name, byPartition]) => ({
       name,
-      partitions: byPartition.flatMap((offset, index) => (offset === undefined ? [] : [{ index, offset, note: '' }])),
+      partitions: byPartition.flatMap((offset, index) => (offset === undefined ? [] : [{ index, offset, note }])),
     }))
     .filter(({ partitions }) => partitions.length > 0);
   if (topics.length === 0) return;

@@ -88,7 +88,7 @@ describe('a move', () => {
     const main = world.deployments().find(({ metadata }) => metadata.name.includes('main'));
     main.spec = { ...main.spec, replicas: 2 };
     world.pipeline = inGroup('main', { logstash: { threadsPerPod: 1 } });
-    for (let i = 0; i < 2; i++) {
+    for (let i = 0; i < 5 && world.observe().workloads.get('main').replicas > 0; i++) {
       world.history = undefined;
       world.pass();
       world.control();

@@ -4,7 +4,7 @@ module SyncPipeline
   # What went wrong on one partition, kept in the metadata of its committed offset. It is thus stored together with
   # the commit that steps over a loss, outlives the pod, and reaches the operator with no call to the pod.
   #
-  # The format is `sp1`, then a word for each entry: kind,first offset,last offset,count,epoch seconds.
+  # The format is `sp1`, `owner=<namespace>/<name>`, then a word for each entry: kind,first offset,last offset,count,epoch seconds.
   class Note
     Entry = Struct.new(:kind, :first, :last, :count, :time)
     # Kafka takes 4 kB by default.
@@ -12,7 +12,8 @@ module SyncPipeline
     # Documents that are cut within this many seconds of each other share an entry.
     CUT_SPELL = 3600
 
-    def initialize(text)
+    def initialize(text, owner)
+      @head = "sp1 owner=#{owner}"
       words = text.to_s.start_with?("sp1 ") ? text.scan(/ ([a-z]+),(\d+),(\d+),(\d+),(\d+)/) : []
       @entries = words.map { |kind, *numbers| Entry.new(kind, *numbers.map(&:to_i)) }
       @lock = Mutex.new
@@ -57,7 +58,7 @@ module SyncPipeline
     def text_at(offset)
       change do
         @entries.reject! { |entry| entry.kind == "crash" && entry.last < offset }
-        @entries.empty? ? "" : ["sp1", *@entries.map { |entry| entry.to_a.join(",") }].join(" ")
+        [@head, *@entries.map { |entry| entry.to_a.join(",") }].join(" ")
       end
     end
 

@@ -112,7 +112,7 @@ module SyncPipeline
       return if unread.empty?
 
       commits = @consumer.committed(java.util.HashSet.new(unread.map(&:partition)), DEADLINE)
-      unread.each { |claim| claim.note = Note.new(commits.get(claim.partition)&.metadata) }
+      unread.each { |claim| claim.note = Note.new(commits.get(claim.partition)&.metadata, @input.owner) }
     end
 
     def push
