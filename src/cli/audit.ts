@@ -27,6 +27,7 @@ async function findingsOf(cluster: Cluster, object: Stored): Promise<Finding[]> 
     return [
       ...findings,
       ...reported(object, findings),
+      ...(await cluster.leftovers(parsed.pipeline)),
       ...(steps.length > 0 ? [finding('StepsPending', 'warning', pending)] : []),
     ];
   } catch (error) {

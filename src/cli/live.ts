@@ -5,8 +5,10 @@ import type { Pipeline, Spec } from '../api/pipeline.js';
 import { type SnapshotFile, snapshotSchema } from '../api/snapshot.js';
 import type { Status } from '../api/status.js';
 import { formatDuration } from '../api/units.js';
+import { reconcileLifecycle } from '../controller/indices/lifecycle.js';
 import { gravestFirst, type Review, review } from '../core/audit/index.js';
 import { type Finding, finding } from '../core/finding.js';
+import { leftoverFindings } from '../core/lifecycle/leftovers.js';
 import { storedLosses } from '../core/losses.js';
 import { emptyHistory, loadHistory, pastTimes } from '../core/measure/index.js';
 import { keyOf, type Peer } from '../core/neighbours.js';
@@ -15,7 +17,8 @@ import { replay } from '../core/snapshot/replay.js';
 import { snapshotOf } from '../core/snapshot/save.js';
 import { timingAt } from '../core/timing.js';
 import { CredentialsError } from '../io/credentials.js';
-import { inspectLifecycle } from '../io/elasticsearch/index.js';
+import { Client } from '../io/elasticsearch/client.js';
+import { observePolicies } from '../io/elasticsearch/observe.js';
 import { readHistory } from '../io/history.js';
 import { KafkaPool } from '../io/kafka/index.js';
 import { connectKube, type Kube, KubeconfigError, KubeError } from '../io/kube/index.js';
@@ -70,6 +73,9 @@ const kafkaPartOf = (spec: Spec): Spec => ({
 export class Cluster {
   readonly #kafka = new KafkaPool({ timing });
   readonly #peers: Peer[];
+  /** By pipeline, for those that have been read. */
+  readonly #clients = new Map<string, { client: Client; server: string }>();
+  readonly #searched = new Set<string>();
   #announced = false;
 
   private constructor(
@@ -131,12 +137,28 @@ export class Cluster {
       ...replay(pipeline, observation, snapshotSchema.parse(snapshot), saved),
     });
     const topics = result.plan.topics.map(({ name }) => name);
-    const lifecycle = whole
-      ? await inspectLifecycle({ pipeline, topics, credentials: credentials.elasticsearch ?? {} })
-      : undefined;
+    const es = whole ? pipeline.spec.elasticsearch : undefined;
+    const client = es && new Client(es, credentials.elasticsearch ?? {});
+    const target = { pipeline, topics, shared: observation.sharedIndices };
+    const lifecycle = client && (await reconcileLifecycle(client, target));
+    if (client)
+      this.#clients.set(keyOf(pipeline), { client, server: `${metadata.namespace} ${es.hosts.join()} ${es.username}` });
     const steps = [...result.steps, ...(lifecycle?.pending ?? []).map((message) => ({ reason: 'Lifecycle', message }))];
     const findings = gravestFirst([...result.findings, ...(lifecycle?.findings ?? []), ...notes]);
     return { snapshot, review: { ...result, steps, findings } };
+  }
+
+  /**
+   * Policies in a pipeline's Elasticsearch that no pipeline asks for. Call it after `read`. A login needs no privilege
+   * on policies unless it has a lifecycle, and `read` has named the failure if so.
+   */
+  async leftovers(pipeline: Pipeline): Promise<Finding[]> {
+    const { client, server = '' } = this.#clients.get(keyOf(pipeline)) ?? {};
+    if (!client || this.#searched.has(server)) return [];
+    this.#searched.add(server);
+    const found = await observePolicies(client).catch(() => undefined);
+    const pipelines = this.#peers.map((peer) => peer.pipeline);
+    return found ? leftoverFindings(found, pipelines, this.options.namespace) : [];
   }
 
   /** Finds out how much can be read: a Secret that is still missing, or a denied list, must not prevent a plan. */

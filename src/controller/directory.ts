@@ -1,6 +1,7 @@
 import { parsePipeline } from '../api/parse.js';
 import type { Pipeline } from '../api/pipeline.js';
 import type { Status } from '../api/status.js';
+import { indexPrefixes, sampleIndexNames } from '../core/lifecycle/sharing.js';
 import { claimedPrefixes, keyOf, type Peer } from '../core/neighbours.js';
 import type { KubeObject } from '../core/objects.js';
 import { PrefixIndex } from '../core/prefixes.js';
@@ -42,6 +43,7 @@ export class Directory {
   readonly #peers = new Map<string, Peer>();
   readonly #byGroupId = new Map<string, Set<Peer>>();
   readonly #claimants = new PrefixIndex<Peer>();
+  readonly #writers = new PrefixIndex<Peer>();
 
   /** A pipeline whose spec has become invalid keeps its claims, since its pods run on. */
   update(key: string, entry: Entry | undefined): void {
@@ -54,6 +56,7 @@ export class Directory {
       this.#byGroupId.get(groupId)?.delete(known);
       if (this.#byGroupId.get(groupId)?.size === 0) this.#byGroupId.delete(groupId);
       for (const prefix of claimedPrefixes(known.pipeline)) this.#claimants.delete(prefix, known);
+      for (const prefix of indexPrefixes(known.pipeline)) this.#writers.delete(prefix, known);
       this.#peers.delete(key);
     }
     if (!pipeline) return;
@@ -62,11 +65,13 @@ export class Directory {
     this.#peers.set(key, peer);
     this.#byGroupId.set(groupId, (this.#byGroupId.get(groupId) ?? new Set<Peer>()).add(peer));
     for (const prefix of claimedPrefixes(pipeline)) this.#claimants.add(prefix, peer);
+    for (const prefix of indexPrefixes(pipeline)) this.#writers.add(prefix, peer);
   }
 
   peersOf(pipeline: Pipeline, topics: string[]): Peer[] {
     const claimants = topics.flatMap((topic) => this.#claimants.matching(topic));
-    const peers = new Set([...(this.#byGroupId.get(pipeline.spec.logstash.groupId) ?? []), ...claimants]);
+    const writers = sampleIndexNames(pipeline, topics).flatMap((index) => this.#writers.matching(index));
+    const peers = new Set([...(this.#byGroupId.get(pipeline.spec.logstash.groupId) ?? []), ...claimants, ...writers]);
     return [...peers].filter((peer) => keyOf(peer.pipeline) !== keyOf(pipeline));
   }
 }

@@ -37,12 +37,12 @@ export async function runOperator(options: OperatorOptions, log: Logger, stop: A
 
   const timing = timingAt(options.timeScale);
   const queue: Queue = new Queue({
-    run: (key) => metrics.timePass(() => reconciler.reconcile(key)),
+    run: (key) => reconciler.reconcile(key),
     onError: (pipeline, error, retryMs) => log.warn({ pipeline, ...describe(error), retryMs }, 'pass failed'),
     firstRetryMs: timing.poll / 2,
     lastRetryMs: Math.max(timing.scaled(30_000), timing.poll),
   });
-  const reconciler = new Reconciler({
+  const reconciler: Reconciler = new Reconciler({
     kube,
     namespace,
     selector,
@@ -50,6 +50,7 @@ export async function runOperator(options: OperatorOptions, log: Logger, stop: A
     log,
     mayWrite,
     enqueue: queue.add.bind(queue),
+    timePass: (pass) => metrics.timePass(pass),
   });
   let leading = false;
   const metrics = new Metrics(() => ({

@@ -1,6 +1,5 @@
 import type { Logger } from 'pino';
 import type { Pipeline } from '../api/pipeline.js';
-import type { Status } from '../api/status.js';
 import type { CanalState } from '../core/canal/state.js';
 import { decide, type Decision } from '../core/decide.js';
 import { type Losses, storedLosses } from '../core/losses.js';
@@ -17,16 +16,12 @@ import { without } from '../core/steps/changes.js';
 import { firstSeenOffsets } from '../core/steps/first-start.js';
 import type { Timing } from '../core/timing.js';
 import { act } from '../io/act.js';
-import { RowIndices } from '../io/canal/row-indices.js';
-import { Client } from '../io/elasticsearch/client.js';
-import { LifecycleKeeper } from '../io/elasticsearch/index.js';
-import { countRejected } from '../io/elasticsearch/rejected.js';
 import type { Kube } from '../io/kube/index.js';
 import type { Lookups } from '../io/lookups.js';
 import { observe, type Observed, type Sources } from '../io/observe.js';
-import { Rounds } from '../io/rounds.js';
 import type { Entry } from './directory.js';
 import { failureOf, isConflict } from './failures.js';
+import { IndexReconciler } from './indices/index.js';
 import { Refusals } from './refusals.js';
 import { Reporter } from './reporter.js';
 import { SavedHistory } from './saved-history.js';
@@ -39,6 +34,8 @@ export interface Tools {
   sources: Sources;
   timing: Timing;
   log: Logger;
+  /** Asks the queue for a run of this pipeline's IndexReconciler. */
+  enqueueIndices(key: string): void;
 }
 
 /** When to look again: after a write, while a step waits, or at the next sample. */
@@ -46,33 +43,28 @@ export type Pace = 'now' | 'soon' | 'settled';
 
 /** Passes that write are followed at once by another, which reports. More than these in a row would be a fight. */
 const QUICK_PASSES = 4;
-const COUNT_REJECTED_EVERY = 60_000;
 
 /** The passes of one SyncPipeline, and what is kept between them. Losing all of it loses no record. */
 export class Passes {
+  readonly uid?: string;
   readonly reporter: Reporter;
+  readonly indices: IndexReconciler;
   readonly #saved: SavedHistory;
   #kept?: { history: History; memory?: Decision['memory']; losses: Losses };
-  readonly #rowIndices: RowIndices;
-  readonly #lifecycle: LifecycleKeeper;
   readonly #refusals: Refusals;
-  readonly #countRounds: Rounds;
-  /** The last count of refused documents, unless that failed. */
-  #rejected?: Status['rejected'];
   #firstSeenOffsets?: string;
   #canal?: CanalState;
   #quickPasses = 0;
 
   constructor(
-    readonly uid: string | undefined,
+    { object, status }: Entry,
     private readonly tools: Tools,
   ) {
     this.reporter = new Reporter(tools);
     this.#saved = new SavedHistory(tools);
-    this.#rowIndices = new RowIndices(tools.timing);
-    this.#lifecycle = new LifecycleKeeper(tools.timing);
+    this.uid = object.metadata.uid;
+    this.indices = new IndexReconciler(tools.timing, status);
     this.#refusals = new Refusals(tools.timing);
-    this.#countRounds = new Rounds(tools.timing.scaled(COUNT_REJECTED_EVERY));
   }
 
   /** Observes, decides, acts and reports. A failure shows in status, and is then thrown for the queue's backoff. */
@@ -119,23 +111,16 @@ export class Passes {
     };
     const tell = (changes: Change[]) => this.reporter.tell(entry, changes);
     const input = {
+      pipeline,
       topics: [...observation.topics.keys(), ...(observation.leaderless ?? [])].sort(),
       credentials: credentials.elasticsearch,
-      mayWrite,
-      tell,
+      shared: observation.sharedIndices,
+      readOnly: heldBy(pipeline) !== undefined,
     };
-    const readOnly = heldBy(pipeline) !== undefined;
-    const lifecycle = this.#lifecycle.update({ ...input, pipeline, readOnly, stored: entry.status?.lifecycle });
-    const rows = this.#rowIndices.tend({ ...input, spec: pipeline.spec });
-    const es = pipeline.spec.elasticsearch;
-    if (es)
-      this.#countRounds.startIfDue(async () => {
-        const client = new Client(es, credentials.elasticsearch ?? {});
-        this.#rejected = await countRejected(client, pipeline, input.topics).catch(() => undefined);
-      });
-    const count = es && (this.#rejected ?? entry.status?.rejected);
+    if (this.indices.update({ ...input, mayWrite, tell })) this.tools.enqueueIndices(keyOf(pipeline));
+    const { lifecycle, rowFindings, rejected: count } = this.indices;
     const rejected = count && (count.kept > 0 || count.failureStore) ? count : undefined;
-    const moreFindings = [...rows, ...lifecycle.findings, ...rejectedFindings(pipeline, observation, count)];
+    const moreFindings = [...rowFindings, ...lifecycle.findings, ...rejectedFindings(pipeline, observation, count)];
     return { lifecycle, rejected, moreFindings };
   }
 

@@ -9,15 +9,19 @@ import { Watches, type WatchOptions } from './watches.js';
 export interface ReconcilerOptions extends WatchOptions {
   timing: Timing;
   mayWrite(): boolean;
+  timePass<T>(pass: () => Promise<T>): Promise<T>;
 }
 
-/** Runs passes by key, for the SyncPipelines that the watches show. */
+/** Starts the queue's key for a pipeline's indices. No namespace holds a colon. */
+const INDICES = 'indices:';
+
+/** Runs the queue's keys: a pass of a SyncPipeline that the watches show, or the work on its indices. */
 export class Reconciler {
   readonly #tools: Tools;
   readonly #passes = new Map<string, Passes>();
   #sweeper?: NodeJS.Timeout;
 
-  constructor(options: ReconcilerOptions) {
+  constructor(private readonly options: ReconcilerOptions) {
     const { kube, namespace, timing, log, mayWrite } = options;
     const watches = new Watches(options);
     const lookups = new Lookups(kube, timing, namespace);
@@ -27,7 +31,8 @@ export class Reconciler {
       peers: watches.directory.peersOf.bind(watches.directory),
       mayWrite,
     };
-    this.#tools = { kube, watches, lookups, sources, timing, log };
+    const enqueueIndices = (key: string) => options.enqueue(INDICES + key);
+    this.#tools = { kube, watches, lookups, sources, timing, log, enqueueIndices };
   }
 
   start(): Promise<void> {
@@ -38,6 +43,7 @@ export class Reconciler {
 
   stop(): void {
     clearInterval(this.#sweeper);
+    for (const { indices } of this.#passes.values()) indices.stop();
     this.#tools.watches.stop();
     this.#tools.sources.kafka.close();
   }
@@ -47,14 +53,21 @@ export class Reconciler {
   }
 
   async reconcile(key: string): Promise<{ afterMs: number } | undefined> {
+    if (key.startsWith(INDICES)) return this.#passes.get(key.slice(INDICES.length))?.indices.reconcile();
+    return this.options.timePass(() => this.#pass(key));
+  }
+
+  async #pass(key: string): Promise<{ afterMs: number } | undefined> {
     const entry = this.#tools.watches.entry(key);
-    if (!entry || entry.object.metadata.deletionTimestamp) {
-      this.#passes.delete(key);
-      return undefined;
-    }
-    const { uid } = entry.object.metadata;
+    const isLive = entry && !entry.object.metadata.deletionTimestamp;
     let passes = this.#passes.get(key);
-    if (!passes || passes.uid !== uid) this.#passes.set(key, (passes = new Passes(uid, this.#tools)));
+    if (passes && (!isLive || passes.uid !== entry.object.metadata.uid)) {
+      passes.indices.stop();
+      this.#passes.delete(key);
+      passes = undefined;
+    }
+    if (!isLive) return undefined;
+    if (!passes) this.#passes.set(key, (passes = new Passes(entry, this.#tools)));
     const pace = await passes.run(entry);
     return pace && { afterMs: this.#delayOf(key, pace) };
   }

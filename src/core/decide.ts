@@ -2,6 +2,7 @@ import type { Pipeline } from '../api/pipeline.js';
 import { diagnoseSource } from './canal/source.js';
 import { diagnose, type DiagnosisMemory } from './diagnose/index.js';
 import type { Diagnosis } from './diagnose/types.js';
+import { sharedIndexFindings } from './lifecycle/sharing.js';
 import { guaranteeFindings } from './logstash/guarantees.js';
 import { type Losses, type LossReport, storedLosses, trackLosses } from './losses.js';
 import { type History, measure, type Measured } from './measure/index.js';
@@ -44,7 +45,11 @@ export function decide({ pipeline, observation, timing, at, ...earlier }: Decide
   if (observation.leaderless?.length && diagnosis.keepingUp.status === 'True')
     diagnosis.keepingUp = { status: 'Unknown', reason: 'TopicLeaderless', message: 'The other topics keep up.' };
   const losses = trackLosses(pipeline, observation, earlier.losses ?? storedLosses(undefined));
-  diagnosis.findings.push(...losses.findings, ...guaranteeFindings(pipeline.spec, observation));
+  diagnosis.findings.push(
+    ...losses.findings,
+    ...guaranteeFindings(pipeline.spec, observation),
+    ...sharedIndexFindings(pipeline, observation.sharedIndices),
+  );
   const planned = plan({ ...given, measured, sinks: diagnosis.sink, at });
   const ratesKnown = [...measured.topics.values()].every(({ meanRate }) => meanRate !== undefined);
   const next = steps({ ...given, plan: planned, ratesKnown, unsafeToStop: diagnosis.unsafeToStop });

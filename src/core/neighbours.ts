@@ -26,12 +26,15 @@ function isOlder(a: Pipeline, b: Pipeline): boolean {
   return first === second ? keyOf(a) < keyOf(b) : (first ?? 0) < (second ?? 0);
 }
 
-/** Until its cluster has answered, a shared address counts; but `kafka:9092` is another server in each namespace. */
-function sharesCluster(ours: Peer, theirs: Peer): boolean {
+/** `kafka:9092` is another server in each namespace. */
+export const isSameServer = (address: string, ours: Peer, theirs: Peer) =>
+  address.includes('.') || ours.pipeline.metadata.namespace === theirs.pipeline.metadata.namespace;
+
+/** Until its Kafka cluster has answered, a shared address counts. */
+export function sharesCluster(ours: Peer, theirs: Peer): boolean {
   if (theirs.clusterId) return theirs.clusterId === ours.clusterId;
-  const sameNamespace = ours.pipeline.metadata.namespace === theirs.pipeline.metadata.namespace;
   return theirs.pipeline.spec.kafka.bootstrapServers.some(
-    (server) => ours.pipeline.spec.kafka.bootstrapServers.includes(server) && (sameNamespace || server.includes('.')),
+    (server) => ours.pipeline.spec.kafka.bootstrapServers.includes(server) && isSameServer(server, ours, theirs),
   );
 }
 

@@ -1,4 +1,5 @@
 import type { CanalState } from './canal/state.js';
+import type { SharedIndices } from './lifecycle/sharing.js';
 import type { Stats } from './logstash-stats.js';
 import type { Kind } from './objects.js';
 import type { Refusal } from './step.js';
@@ -29,6 +30,8 @@ export interface Observation {
   children: Child[];
   /** Other SyncPipelines on the same Kafka cluster. */
   neighbours: Neighbour[];
+  /** Other SyncPipelines that write indices of ours. */
+  sharedIndices?: SharedIndices[];
   /** The SyncPipelines that the commits of our groups name, on any topic. Read only where `needsOwners` says so. */
   groupOwners?: string[];
   broker?: BrokerState;

@@ -1,6 +1,7 @@
 import type { Pipeline } from '../api/pipeline.js';
 import { parseTime } from '../api/units.js';
 import { type Children, childrenOf, type Seen } from '../core/children/own.js';
+import { sharedIndicesOf } from '../core/lifecycle/sharing.js';
 import { groupIdOf } from '../core/names.js';
 import { managerOf, neighboursOf, type Peer } from '../core/neighbours.js';
 import type { Kind } from '../core/objects.js';
@@ -94,11 +95,15 @@ export async function observe(sources: Sources, pipeline: Pipeline, options: Obs
     const manager = managerOf(managed?.get(name));
     return manager ? [[name, manager] as const] : [];
   });
+  const ours = { pipeline, clusterId: state.clusterId };
+  const existing = [...names, ...(state.leaderless ?? [])];
+  const peers = [...(sources.peers?.(pipeline, existing) ?? [])];
   const observation: Observation = {
     ...state,
     ...children,
     thorough,
-    neighbours: neighboursOf({ pipeline, clusterId: state.clusterId }, names, sources.peers?.(pipeline, names) ?? []),
+    neighbours: neighboursOf(ours, names, peers),
+    sharedIndices: sharedIndicesOf(ours, existing, peers),
     declaredElsewhere: new Map(declared),
     secretsVersion: credentials.logstashVersion,
     firstSeenOffsets: options.firstSeenOffsets,

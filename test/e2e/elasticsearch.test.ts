@@ -67,6 +67,31 @@ scenarios('Elasticsearch, through the operator', { concurrency: 2 }, (scenario) 
     expect((await t.events()).map(({ message }) => message).join()).to.include('deletes 1 of them at once');
   });
 
+  scenario('puts no policy on an index that two pipelines write, and audits one that is left behind', async (t) => {
+    const es = await elasticsearch();
+    t.runner.configure(t.namespace, { pretend: true });
+    const [ours, theirs] = [await t.createTopic('ours', 1), await t.createTopic('theirs', 1)];
+    for (const topic of [ours, theirs]) await es.request('PUT', `/${topic}-2020-01-01`);
+    const policy = `syncpipeline.${t.namespace}.wide`;
+    const attached = async () => (await es.request('GET', `/_ilm/policy/${policy}`))[policy].in_use_by.indices;
+    await t.startOperator();
+    await t.applyPipeline({ topics: [{ name: theirs, ordering: 'None' }], elasticsearch: { hosts: [es.url] } });
+    const elasticsearchSpec = { hosts: [es.url], lifecycle: { deleteAfter: '2d', applyToExisting: true } };
+    await t.applyPipeline({ logstash: { groupId: `${t.groupId}-wide` }, elasticsearch: elasticsearchSpec }, 'wide');
+    for (const name of ['logs', 'wide']) await t.waitForCondition('Conflict', { reason: 'IndexShared' }, name);
+    await waitFor('the policy', async () => expect((await t.status('wide')).lifecycle).to.include({ attached: 1 }));
+    for (const topic of [ours, theirs]) await es.request('PUT', `/${topic}-2020-01-02`);
+    expect(await attached()).to.have.members([`${ours}-2020-01-01`, `${ours}-2020-01-02`]);
+
+    const audit = async () =>
+      (await t.command(['audit', '-n', t.namespace, '--sample', '1s'])).stdout.replace(/\s+/g, ' ');
+    expect(await audit()).not.to.include('LifecycleLeftBehind');
+    await t.delete('SyncPipeline', 'wide');
+    expect(await audit())
+      .to.include('LifecycleLeftBehind')
+      .and.include(`DELETE _index_template/${policy}`);
+  });
+
   scenario(
     'keeps every event of a record apart, overwrites on a replay, and not from a re-created topic',
     async (t) => {

@@ -4,18 +4,17 @@ import { request as forward } from 'node:http';
 import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { expect } from 'chai';
+import { IndexReconciler } from '../../src/controller/indices/index.js';
 import { timingAt } from '../../src/core/timing.js';
-import { inspectLifecycle, LifecycleKeeper } from '../../src/io/elasticsearch/index.js';
 import { elasticsearch } from '../cluster/elasticsearch/index.js';
 import { freePort, run, tempFolder } from '../cluster/process.js';
-import { waitFor } from '../cluster/wait.js';
 import { DAY, pipelineOf } from '../core/lifecycle/helpers.js';
 
 describe('the index lifecycle, on Elasticsearch', function () {
   this.timeout(600_000);
   const usual = { warmAfter: '7d', deleteAfter: '60d', applyToExisting: true };
   const login = `Basic ${Buffer.from('logstash:pässword').toString('base64')}`;
-  let es, proxy, ca, requests, refuse, topic, name, keeper, events;
+  let es, proxy, ca, requests, refuse, topic, name, reconciler, events;
   let count = 0;
 
   /** TLS and a login in front of Elasticsearch, which also shows what is asked of it. */
@@ -41,10 +40,8 @@ describe('the index lifecycle, on Elasticsearch', function () {
     topic = `life${++count}x`;
     name = `syncpipeline.shop.${topic}`;
     [requests, events, refuse] = [[], [], () => undefined];
-    keeper = new LifecycleKeeper(timingAt(1000));
-    keeper.update(input(undefined));
+    reconciler = new IndexReconciler(timingAt());
   });
-  afterEach(() => keeper.stop());
 
   const input = (lifecycle, more = {}, hosts = []) => ({
     pipeline: pipelineOf(
@@ -64,14 +61,15 @@ describe('the index lifecycle, on Elasticsearch', function () {
     tell: (changes) => events.push(...changes),
     ...more,
   });
-  /** Runs one round, which always ends in a new result object. */
+  /** Runs one round, whether or not it is due. */
   async function settle(given) {
-    keeper.stop();
-    const before = keeper.update(given);
-    return waitFor('a round', () => keeper.last() !== before && keeper.last());
+    reconciler.stop();
+    reconciler.update(given);
+    await reconciler.reconcile();
+    return reconciler.lifecycle;
   }
   const codes = ({ findings }) => findings.map(({ code }) => code);
-  const writes = () => requests.filter((request) => !request.startsWith('GET'));
+  const writes = () => requests.filter((request) => !/^GET|_count/.test(request));
   const create = (suffix, days = 0, settings = {}) =>
     es.request('PUT', `/${topic}-${suffix}`, {
       settings: { 'index.lifecycle.origination_date': Date.now() - days * DAY, ...settings },
@@ -82,7 +80,6 @@ describe('the index lifecycle, on Elasticsearch', function () {
 
   it('writes nothing when settled, read-only or no longer the leader', async () => {
     await create('2026-01-01');
-    expect((await inspectLifecycle(input(usual))).pending).to.have.length(3);
     expect((await settle(input(usual, { readOnly: true }))).pending).to.have.length(3);
     await settle(input(usual, { mayWrite: () => false }));
     expect(writes()).to.be.empty;
@@ -90,7 +87,8 @@ describe('the index lifecycle, on Elasticsearch', function () {
     expect((await settle(input(awkward))).status).to.include({ attached: 1, attachedExisting: 1, heldBack: 0 });
     expect((await phases()).warm).to.nested.include({ min_age: '36h', 'actions.allocate.require.box_type': 'warm' });
     requests = [];
-    await waitFor('three more rounds', () => keeper.update(input(awkward)) && requests.length > 12);
+    await settle(input(awkward));
+    expect(requests.join()).to.include('_ilm/explain');
     expect(writes()).to.be.empty;
     expect(events).to.have.length(3);
   });
@@ -119,6 +117,14 @@ describe('the index lifecycle, on Elasticsearch', function () {
     await es.request('PUT', `/_ilm/policy/${name}`, { policy: { phases: { warm: { min_age: '1d', actions: {} } } } });
     expect(codes(await settle(input(usual)))).to.eql(['LifecyclePolicyTaken']);
     expect(await phases()).to.eql({ warm: { min_age: '1d', actions: {} } });
+  });
+
+  it('leaves an index whose policy someone has set to the empty name', async () => {
+    await create('2026-01-01', 1, { 'index.lifecycle.name': '' });
+    expect(await settle(input(usual))).to.nested.include({
+      'pending.length': 0,
+      'findings[0].code': 'LifecycleOtherPolicy',
+    });
   });
 
   it('holds back a shorter deleteAfter, and stops deleting when the lifecycle is removed', async () => {

@@ -67,10 +67,20 @@ const PERIODS = new Map(Object.entries({ MM: 31 * DAY, ww: 7 * DAY, dd: DAY, DDD
 const dateFormatOf = (placeholder: string) => /^%\{[+{](.*?)\}+$/.exec(placeholder)?.[1];
 const escaped = (text: string) => text.replace(/\W/g, '\\$&');
 
-/** The names of these topics' indices, or why they cannot be told. */
-export function indexNamesOf(es: ElasticsearchSpec, topics: string[]): IndexNames | string {
+/** One index name of a format, for a topic as it stands there. */
+export function sampleIndexName(format: string): (topic: string) => string {
+  const digits = (token: string) => (token.length === 4 ? '2000' : '1'.padStart(token.length, '0'));
+  const dated = format.replace(
+    RegExp(PLACEHOLDER, 'g'),
+    (text) => dateFormatOf(text)?.replace(/([a-zA-Z])\1*/g, digits) ?? text,
+  );
+  return (topic) => dated.replaceAll(TOPIC_PLACEHOLDER, topic);
+}
+
+/** The names that a format of text, the topic and a date gives, or why it is not such a one. */
+export function parseIndexFormat(text: string) {
   let [exact, pattern, period, hasYear] = ['', '', 366 * DAY, false];
-  for (const [i, part] of indexFormatOf(es).split(PLACEHOLDER).entries()) {
+  for (const [i, part] of text.split(PLACEHOLDER).entries()) {
     if (i % 2 === 0 || part === TOPIC_PLACEHOLDER) {
       exact += i % 2 === 0 ? escaped(part) : exact.includes('(.+)') ? '\\1' : '(.+)';
       pattern += part;
@@ -87,9 +97,16 @@ export function indexNamesOf(es: ElasticsearchSpec, topics: string[]): IndexName
       hasYear ||= YEAR.test(token);
     }
   }
+  return { expression: RegExp(`^${exact}$`), pattern, period, hasYear };
+}
+
+/** The names of these topics' indices, or why they cannot be told. */
+export function indexNamesOf(es: ElasticsearchSpec, topics: string[]): IndexNames | string {
+  const format = parseIndexFormat(indexFormatOf(es));
+  if (typeof format === 'string') return format;
+  const { expression, pattern, period, hasYear } = format;
   if (!hasYear) return 'it has no date with a year, so an old index still gets new documents';
   const names = new Set(topics.map((topic) => topicInIndex(es, topic)));
-  const expression = RegExp(`^${exact}$`);
   return {
     includes(index: string) {
       const match = expression.exec(index);

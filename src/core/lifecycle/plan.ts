@@ -6,6 +6,8 @@ import { type Finding, finding } from '../finding.js';
 import { clientIdOf } from '../names.js';
 import { matcherOf } from '../topics.js';
 import { type IndexNames, indexNamesOf, rejectedFormatOf } from './index-names.js';
+import type { SharedIndices } from './sharing.js';
+import { stuckFindings } from './stuck.js';
 import { planTemplate } from './template.js';
 import type { Index, LifecyclePlan, LifecycleState, LifecycleStep, Phases } from './types.js';
 import { countOf, describePhases, namesOf } from './wording.js';
@@ -15,6 +17,12 @@ const FIELD = 'elasticsearch.lifecycle';
 /** The name of a pipeline's policy and of its template. */
 export const policyNameOf = clientIdOf;
 
+interface Target {
+  pipeline: Pipeline;
+  topics: string[];
+  shared?: SharedIndices[];
+}
+
 interface Context {
   name: string;
   spec: LifecycleSpec;
@@ -23,7 +31,8 @@ interface Context {
 }
 
 /** What brings Elasticsearch to the pipeline's lifecycle, without deleting anything that the spec has not allowed. */
-export function planLifecycle(pipeline: Pipeline, topics: string[], state: LifecycleState, now: number): LifecyclePlan {
+export function planLifecycle(target: Target, state: LifecycleState, now: number): LifecyclePlan {
+  const { pipeline, topics, shared = [] } = target;
   const name = policyNameOf(pipeline);
   const es = pipeline.spec.elasticsearch;
   if (!es?.lifecycle) return { steps: retire(name, state), findings: [] };
@@ -35,7 +44,11 @@ export function planLifecycle(pipeline: Pipeline, topics: string[], state: Lifec
   }
   // Rows live in undated indices, which must never age.
   const dated = topics.filter((topic) => matcherOf(pipeline.spec).ruleOf(topic)?.format !== 'CanalFlat');
-  const own = indexNamesOf(es, dated);
+  const theirs = new Set(shared.flatMap((other) => other.topics));
+  const own = indexNamesOf(
+    es,
+    dated.filter((topic) => !theirs.has(topic)),
+  );
   if (typeof own === 'string') {
     const message = `No index ages, because of elasticsearch.index: ${own}. Build it from text, the topic and a date.`;
     return refuse(finding('LifecycleIndexUnknown', 'warning', message));
@@ -47,15 +60,26 @@ export function planLifecycle(pipeline: Pipeline, topics: string[], state: Lifec
     return refuse(finding('LifecycleTooShort', 'warning', message));
   }
 
-  const names = withRejected(pipeline, own);
+  const names = shared.some(({ rejected }) => rejected) ? own : withRejected(pipeline, own);
+  // Before the policy is written, which could otherwise delete them first.
+  const released = release(name, state, withRejected(pipeline, indexNamesOf(es, dated) as IndexNames), names);
   const context = { name, spec: es.lifecycle, state, now };
   const indices = state.indices.filter((index) => names.includes(index.name));
   const parts = [planPolicy(context), planTemplate(name, names, state), planIndices(context, indices)] as const;
   return {
-    steps: parts.flatMap((part) => part.steps),
-    findings: parts.flatMap((part) => part.findings),
+    steps: [...released, ...parts.flatMap((part) => part.steps)],
+    findings: [...parts.flatMap((part) => part.findings), ...stuckFindings(state, now)],
     status: parts[2].status,
   };
+}
+
+/** Takes the policy off the indices that we write, but no longer alone. */
+function release(name: string, { indices }: LifecycleState, written: IndexNames, alone: IndexNames): LifecycleStep[] {
+  const shared = indices
+    .filter((index) => index.policy === name && written.includes(index.name) && !alone.includes(index.name))
+    .map((index) => index.name);
+  const text = `Policy ${name} taken off ${countOf(shared)} that another pipeline writes too: ${namesOf(shared)}`;
+  return shared.length > 0 ? [{ kind: 'Detach', indices: shared, text }] : [];
 }
 
 /** Refused documents age too, unless their index would be deleted while it is still written to. */

@@ -37,6 +37,8 @@ export interface LifecycleState {
   /** All of them, composable and legacy. */
   templates: Template[];
   indices: Index[];
+  /** The step in which ILM has each index that has our policy, and since when. */
+  progress?: { index: string; step: string; since: number }[];
 }
 
 /** Steps are taken in order, and each relies on those before it. */

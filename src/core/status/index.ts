@@ -30,6 +30,7 @@ const GRAVITY = { error: 0, warning: 1, info: 2 };
 /** Findings that name someone else who manages a thing that we would. */
 const CONFLICTS = new Set([
   'GroupIdTaken',
+  'IndexShared',
   'StrangersInGroup',
   'ScaledByAnother',
   'TopicConfigConflict',

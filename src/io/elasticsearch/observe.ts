@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Index, LifecycleState, Policy, Template } from '../../core/lifecycle/types.js';
+import { listsOf } from './act.js';
 import type { Client } from './client.js';
 import { MARK, TIME_UNITS } from './format.js';
 
@@ -53,26 +54,50 @@ const indexSettings = z.object({
 });
 const settings = z.record(z.string(), z.object({ settings: indexSettings }));
 
+const explained = z.object({
+  indices: z
+    .record(z.string(), z.object({ step: z.string().optional(), step_time_millis: z.number().optional() }))
+    .default({}),
+});
+
 /** Reads everything that a plan needs, or throws: no plan is made from a part. */
 export async function observeLifecycle(client: Client, name: string): Promise<LifecycleState> {
-  const policy = await readPolicy(client, name);
-  return { policy, templates: await readTemplates(client), indices: await readIndices(client) };
+  const policy = (await readPolicies(client, `/_ilm/policy/${name}`)).get(name);
+  const [templates, indices] = [await readTemplates(client), await readIndices(client)];
+  const attached = indices.filter((index) => index.policy === name).map((index) => index.name);
+  return { policy, templates, indices, progress: await readProgress(client, attached) };
 }
 
-async function readPolicy(client: Client, name: string): Promise<Policy | undefined> {
-  const found = (await client.read('reading the policy', `/_ilm/policy/${name}`, policies, true))[name];
-  if (!found) return undefined;
-  const { _meta, phases } = found.policy;
-  return {
-    ours: _meta?.managed_by === MARK.managed_by,
-    since: _meta?.since,
-    usedBy: found.in_use_by.indices,
-    phases: {
-      warmAfter: phases.warm?.min_age,
-      warmNodeAttributes: phases.warm?.actions.allocate?.require,
-      deleteAfter: phases.delete?.actions.delete && phases.delete.min_age,
-    },
-  };
+/** Every policy and template, of whichever pipeline. */
+export async function observePolicies(client: Client) {
+  return { policies: await readPolicies(client, '/_ilm/policy'), templates: await readTemplates(client) };
+}
+
+async function readPolicies(client: Client, path: string): Promise<Map<string, Policy>> {
+  const found = Object.entries(await client.read('reading the policy', path, policies, true));
+  return new Map(
+    found.map(([name, { policy, in_use_by }]) => {
+      const { warm, delete: deletion } = policy.phases;
+      const phases = {
+        warmAfter: warm?.min_age,
+        warmNodeAttributes: warm?.actions.allocate?.require,
+        deleteAfter: deletion?.actions.delete && deletion.min_age,
+      };
+      const { managed_by, since } = policy._meta ?? {};
+      return [name, { ours: managed_by === MARK.managed_by, since, usedBy: in_use_by.indices, phases }];
+    }),
+  );
+}
+
+async function readProgress(client: Client, indices: string[]) {
+  const progress: LifecycleState['progress'] = [];
+  for (const list of listsOf(indices)) {
+    const path = `/${list}/_ilm/explain?ignore_unavailable=true&filter_path=indices.*.step,indices.*.step_time_millis`;
+    const answer = await client.read("reading ILM's progress", path, explained, true);
+    for (const [index, { step, step_time_millis: since }] of Object.entries(answer.indices))
+      if (step && since) progress.push({ index, step, since });
+  }
+  return progress;
 }
 
 /** Simulating one name would miss legacy templates, and those for other dates, so all patterns are read. */
@@ -108,7 +133,8 @@ async function readIndices(client: Client): Promise<Index[]> {
       name,
       created,
       origin: origination >= 0 ? origination : fromName ? undefined : created,
-      policy: settings['index.lifecycle.name'] || undefined,
+      // An empty name is someone's choice of no policy, and a write that preserves settings does not replace it.
+      policy: settings['index.lifecycle.name']?.replace(/^$/, 'none'),
       blocked: [settings['index.blocks.read_only'], settings['index.blocks.read_only_allow_delete']].includes('true'),
     };
   });

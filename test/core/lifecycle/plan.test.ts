@@ -21,10 +21,9 @@ const policy = (days, usedBy = []) => ({
 const template = (name, patterns, more = {}) => ({ name, patterns, ours: false, makesDataStreams: false, ...more });
 const ourTemplate = template(NAME, ['xx-order-20*-*-*'], { ours: true });
 
-function plan(state, lifecycle: object = usual, { topics = ['xx-order'], es = {}, spec = {} } = {}) {
+function plan(state, lifecycle: object = usual, { topics = ['xx-order'], es = {}, spec = {}, shared } = {}) {
   const result = planLifecycle(
-    pipelineOf({ lifecycle, ...es }, spec),
-    topics,
+    { pipeline: pipelineOf({ lifecycle, ...es }, spec), topics, shared },
     { templates: [], indices: [], ...state },
     NOW,
   );
@@ -33,6 +32,30 @@ function plan(state, lifecycle: object = usual, { topics = ['xx-order'], es = {}
 }
 
 describe('planLifecycle', () => {
+  it('takes the policy off an index that another pipeline writes, before anything else, and attaches it to none', () => {
+    const indices = [
+      index('xx-order-2027-02-20', 9, { policy: NAME }),
+      index('xx-order-2027-02-28', 1),
+      index('xx-pay-2027-02-28', 1),
+    ];
+    const shared = [{ key: 'shop/other', topics: ['xx-order'], rejected: false }];
+    const { steps } = plan({ indices, policy: policy(90), templates: [ourTemplate] }, usual, {
+      topics: ['xx-order', 'xx-pay'],
+      shared,
+    });
+    expect(Object.keys(steps)[0]).to.equal('Detach');
+    expect([steps.Detach.indices, steps.Attach.indices]).to.eql([['xx-order-2027-02-20'], ['xx-pay-2027-02-28']]);
+    expect(steps.PutTemplate.patterns.join()).to.include('xx-pay').and.not.include('xx-order');
+  });
+
+  it('names an index on which ILM has failed or waited for hours', () => {
+    const stuck = (step, hours) =>
+      plan({ progress: [{ index: 'xx-order-2027-02-20', step, since: NOW - hours * 3_600_000 }] }).findings[0]?.message;
+    expect(stuck('check-migration', 7)).to.include('xx-order-2027-02-20 has waited in the step check-migration');
+    expect(stuck('ERROR', 0)).to.include('has failed');
+    expect([stuck('check-migration', 1), stuck('complete', 700)]).to.eql([undefined, undefined]);
+  });
+
   it('attaches exactly our indices, and holds back those that it would delete or that are not free', () => {
     const { steps, status, findings } = plan({
       indices: [

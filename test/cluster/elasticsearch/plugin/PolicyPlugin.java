@@ -88,12 +88,26 @@ public final class PolicyPlugin extends Plugin implements ActionPlugin, MapperPl
     return List.of(
         route(RestRequest.Method.GET, "/", request -> root),
         route(RestRequest.Method.HEAD, "/", request -> root),
-        route(RestRequest.Method.GET, "/_ilm/policy/{name}", this::get),
+        route(RestRequest.Method.GET, "/_ilm/policy", request -> all()),
+        route(RestRequest.Method.GET, "/_ilm/policy/{name}", request -> get(request.param("name"))),
+        route(RestRequest.Method.GET, "/{index}/_ilm/explain", this::explain),
         route(RestRequest.Method.PUT, "/_ilm/policy/{name}", this::put));
   }
 
-  private Map<String, Object> get(RestRequest request) {
-    String name = request.param("name");
+  private Map<String, Object> all() {
+    Map<String, Object> all = new ConcurrentHashMap<>();
+    for (String name : policies.keySet()) all.putAll(get(name));
+    return all;
+  }
+
+  /** No policy runs, so no index has a step. */
+  private Map<String, Object> explain(RestRequest request) {
+    request.param("index");
+    request.param("ignore_unavailable");
+    return Map.of("indices", Map.of());
+  }
+
+  private Map<String, Object> get(String name) {
     LifecyclePolicy policy = policies.get(name);
     if (policy == null) throw new ResourceNotFoundException("Lifecycle policy not found: {}", name);
     List<String> users = cluster.state().metadata().indices().values().stream()

@@ -1,0 +1,32 @@
+import { GC_DELETES, reviewRowIndices } from '../../core/canal/indices.js';
+import { type Finding, finding, listOf } from '../../core/finding.js';
+import { matcherOf } from '../../core/topics.js';
+import { listsOf } from '../../io/elasticsearch/act.js';
+import type { Client } from '../../io/elasticsearch/client.js';
+import { raiseGcDeletes, readRowIndices } from '../../io/elasticsearch/row-indices.js';
+import { describeFailure, type IndexTarget, type Writer } from './target.js';
+
+/** Gives Canal's indices the setting that they need. Never rejects: what was found `before` stands until it is read. */
+export async function reconcileRowIndices(
+  client: Client,
+  target: IndexTarget,
+  writer: Writer,
+  before: Finding[],
+): Promise<Finding[]> {
+  const topics = target.topics.filter((topic) => matcherOf(target.pipeline.spec).ruleOf(topic)?.format);
+  let found = before.filter(({ code }) => code !== 'RowIndicesUnchecked');
+  try {
+    const { toRaise, findings } = reviewRowIndices(topics, await readRowIndices(client, topics));
+    found = findings;
+    for (const list of listsOf(toRaise)) {
+      if (!writer.mayWrite()) return found;
+      await raiseGcDeletes(client, list);
+    }
+    const message = `${listOf(toRaise)}: index.gc_deletes 60s → ${GC_DELETES}, so that a late write revives no deleted row`;
+    if (toRaise.length > 0) await writer.tell([{ reason: 'RowIndexConfigured', message }]);
+    return found;
+  } catch (error) {
+    const message = `Row indices may lack index.gc_deletes, and a table without a key would go unreported: ${describeFailure(error)}.`;
+    return [...found, finding('RowIndicesUnchecked', 'warning', message)];
+  }
+}
