@@ -5,7 +5,7 @@ import type { Issue } from '../api/parse.js';
 import { InputError } from './errors.js';
 import { labelOf, readText } from './read-text.js';
 
-export const FILE_LIMITS = { bytes: 8 * 2 ** 20, depth: 64, aliases: 100 };
+export const FILE_LIMITS = { bytes: 8 * 2 ** 20, depth: 64, aliases: 100, items: 100_000 };
 
 export interface YamlDocument {
   value: unknown;
@@ -19,7 +19,7 @@ type Locate = (offset: number) => string;
 const asKubernetes = (tags: Tags) =>
   tags.filter((tag) => typeof tag === 'string' || !(tag.tag.endsWith(':timestamp') || tag.format === 'TIME'));
 
-/** Feeds the parser by hand, to stop at the first token that is nested too deep. */
+/** Feeds the parser by hand, to stop at the first token that is nested too deep, or is one too many in its list. */
 function* tokensOf(text: string, lines: LineCounter, at: Locate): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
@@ -28,6 +28,10 @@ function* tokensOf(text: string, lines: LineCounter, at: Locate): Generator<CST.
     // The stack also holds the document and the current scalar.
     if (parser.stack.length > FILE_LIMITS.depth + 2)
       throw new InputError(`${at(parser.offset)}: is nested deeper than the limit of ${FILE_LIMITS.depth} levels`);
+    if (parser.stack.some((token) => 'items' in token && token.items.length > FILE_LIMITS.items))
+      throw new InputError(
+        `${at(parser.offset)}: has more than the limit of ${FILE_LIMITS.items} items in one list or map`,
+      );
   }
   yield* parser.end();
 }

@@ -60,10 +60,65 @@ function medianSeconds(args, count) {
   return Number(times.sort((a, b) => a - b)[Math.floor(RUNS / 2)].toFixed(2));
 }
 
+/** Inputs near the limits, each of which must be planned or refused within 5 s and 512 MiB. */
+function extremes() {
+  const topics = Array.from({ length: 10_000 }, (_, i) => ({
+    name: `logs-${i}`,
+    partitions: 3,
+    rate: `${900 + (i % 700)}/s`,
+    lag: 3e6 + i,
+  }));
+  const snapshot = ['--snapshot', fileWith('behind.yaml', snapshotText({ topics }))];
+  const all = manifest(['{pattern: logs-.*, ordering: None}']);
+  const patterns = (text) =>
+    manifest(Array.from({ length: 2000 }, (_, i) => `{pattern: "${text(i)}", ordering: None}`));
+  return {
+    thousandPods: [
+      '-f',
+      fileWith('wide.yaml', all.replace('groupId: logstash', '$&, replicas: {max: 1000}')),
+      ...snapshot,
+    ],
+    patterns: [
+      '-f',
+      fileWith(
+        'patterns.yaml',
+        patterns((i) => `logs-${i}[0-9]?`),
+      ),
+      ...snapshot,
+    ],
+    openPatterns: [
+      '-f',
+      fileWith(
+        'open.yaml',
+        patterns((i) => `.*-${i}[0-9]?`),
+      ),
+      ...snapshot,
+    ],
+    flatList: ['-f', fileWith('flat.yaml', '- 1\n'.repeat(2_070_000))],
+  };
+}
+
+function costOf(args) {
+  const report = 'data:text/javascript,process.on("exit",()=>console.error("peak",process.resourceUsage().maxRSS))';
+  const start = performance.now();
+  const { stdout, stderr } = spawnSync(process.execPath, ['--import', report, command, 'plan', ...args, '-o', 'json'], {
+    maxBuffer: 2 ** 28,
+    encoding: 'utf8',
+  });
+  const seconds = Number(((performance.now() - start) / 1000).toFixed(2));
+  if (!stdout && !stderr.includes('limit')) throw new Error(`plan failed: ${stderr}`);
+  return { seconds, peakMiB: Math.round(Number(/peak (\d+)/.exec(stderr)[1]) / 1024), refused: !stdout };
+}
+
+const costs = Object.fromEntries(Object.entries(extremes()).map(([name, args]) => [name, costOf(args)]));
+console.table(costs);
+const isCheap = Object.values(costs).every(({ seconds, peakMiB }) => seconds < 5 && peakMiB < 512);
+
 const seconds = {};
 for (const count of [1000, 10_000])
   for (const [source, args] of Object.entries(sourcesOf(count)))
     (seconds[source] ??= {})[count] = medianSeconds(args, count);
 console.table(seconds);
 console.log(JSON.stringify(seconds));
-process.exit(Object.values(seconds).every((times) => times[1000] < 1 && times[10_000] <= 10 * times[1000]) ? 0 : 1);
+const isLinear = Object.values(seconds).every((times) => times[1000] < 1 && times[10_000] <= 10 * times[1000]);
+process.exit(isCheap && isLinear ? 0 : 1);

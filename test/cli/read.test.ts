@@ -56,6 +56,7 @@ describe('reading manifests', () => {
     tabs: [clean.replace('  kafka:', '\tkafka:'), `.yaml:${lineOf('  kafka:')}:1: is not valid YAML: Tabs`],
     'a no-break space': [clean.replace('apiVersion: ', 'apiVersion:\u00a0'), ':3:12: has a no-break'],
     'UTF-16': [Buffer.from(`\uFEFF${clean}`, 'utf16le'), 'save it as UTF-8'],
+    'too long a list': ['- 1\n'.repeat(FILE_LIMITS.items + 1), 'the limit of 100000 items'],
     'too many bytes': [Buffer.alloc(FILE_LIMITS.bytes + 1, '#'), 'larger than the limit of 8MiB'],
     'deep nesting': ['['.repeat(1_000_000), 'deeper than the limit of 64 levels'],
     'aliases that multiply': [`a0: &a0 [x]\n${bomb}`, 'alias count'],
