@@ -121,7 +121,7 @@ async function benchmark(name: string) {
     throw error;
   } finally {
     await t.close();
-    await t.kafka.process.kill();
+    await t.kafka.kill();
   }
 }
 

@@ -105,7 +105,7 @@ export async function createFixture(options: FixtureOptions = {}) {
       spec: {
         topics: [{ pattern: `${prefix}.*`, ordering: 'None' }],
         ...spec,
-        kafka: { bootstrapServers: [kafka.address], ...(spec.kafka as object) },
+        kafka: { bootstrapServers: kafka.addresses, ...(spec.kafka as object) },
         logstash: { groupId, ...(spec.logstash as object) },
         elasticsearch:
           spec.elasticsearch === null ? undefined : { hosts: [sink.url], ...(spec.elasticsearch as object) },

@@ -45,7 +45,7 @@ describe('the Kafka client, on a real broker', function () {
   after(async () => {
     await Promise.all([admin.disconnect(), producer.disconnect()]);
     tap.stop();
-    await kafka.process.kill();
+    await kafka.kill();
   });
   beforeEach(() => {
     pool = newPool();

@@ -2,7 +2,7 @@ import { expect } from 'chai';
 import { scenarios } from '../cluster/scenarios.js';
 import { waitFor } from '../cluster/wait.js';
 import { APART, flowing, growth, merge, running, specOf, split, takeover, TOGETHER } from './scenarios/moves.js';
-import { eventOf, morePasses, settlesAs, startSabotaged, watchOneReader, writesOf } from './scenarios/witness.js';
+import { eventOf, morePasses, settlesAs, startSabotaged, watchReaders, writesOf } from './scenarios/witness.js';
 
 /** A rebalance may repeat the last moments. Starting a topic again would repeat all that `history` records. */
 const history = 3000;
@@ -24,7 +24,7 @@ async function withHistory(t) {
 scenarios('moving topics, with numbered records flowing', { concurrency: 3 }, (scenario) => {
   scenario('misses no record in a split, growth and a merge, and is then quiet', async (t) => {
     const operator = await startSabotaged(t);
-    const expectOneReader = watchOneReader(t);
+    const expectOneReader = watchReaders(t);
     await split.setUp(t);
     await withHistory(t);
     await split.trigger(t);
@@ -53,7 +53,7 @@ scenarios('moving topics, with numbered records flowing', { concurrency: 3 }, (s
 
   scenario('misses no record after an edit, and a SIGKILL of the operator, in mid-move', async (t) => {
     let operator = await t.startOperator();
-    const expectOneReader = watchOneReader(t);
+    const expectOneReader = watchReaders(t);
     await running(t, {}, TOGETHER);
     await withHistory(t);
     // A stopped pod cannot end, which holds the move at its second stage for as long as we need.

@@ -86,7 +86,7 @@ export async function startStage(count: number) {
     async stop() {
       stopped.abort();
       tap.stop();
-      await Promise.all([cluster.stop(), kafka.process.kill()]);
+      await Promise.all([cluster.stop(), kafka.kill()]);
     },
   };
 }

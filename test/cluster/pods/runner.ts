@@ -108,6 +108,11 @@ export async function startPodRunner(kubernetes: Kubernetes, { images = [], ...d
       if (!sandbox?.alive()) throw new Error(`${namespace}/${pod} has no running process`);
       sandbox.signal(name);
     },
+    /** The pod's process ends and nothing is reported of it any more, so that it never leaves Terminating. */
+    loseNode: (namespace: string, pod: string) =>
+      runsIn(namespace)
+        .findLast(({ context }) => context.pod.metadata.name === pod)
+        .discard(),
     pidOf: (namespace: string, pod: string, container?: string) => containerOf(namespace, pod, container)?.sandbox?.pid,
     /** Kills a namespace's pods at once, and runs no more in it. */
     async evacuate(namespace: string) {

@@ -1,3 +1,4 @@
+import { expect } from 'chai';
 import fc from 'fast-check';
 import type { Fixture } from '../../cluster/fixture.js';
 import type { Operator } from '../../cluster/operator.js';
@@ -5,7 +6,8 @@ import { waitFor } from '../../cluster/wait.js';
 import { metricOf, waitForPasses } from '../operator-metrics.js';
 import { startSilentProxy } from '../silent-proxy.js';
 import { flowing, merge, running, type Scenario, specOf, split, TOGETHER } from './moves.js';
-import { eventOf, goesQuiet, settlesAs, startSabotaged, watchOneReader } from './witness.js';
+import type { Obstacle } from './obstacles.js';
+import { eventOf, goesQuiet, settlesAs, startSabotaged, watchReaders } from './witness.js';
 
 /** Each run here changes a pipeline with records flowing, does it harm, and fails unless it ends well and quiet. */
 
@@ -18,7 +20,7 @@ async function finish(t: Fixture, scenario: Scenario, operator: Operator) {
 
 /** SIGKILL after the given write. `died` is false once the change takes fewer writes than that. */
 export async function dieAfterWrite(t: Fixture, scenario: Scenario, write: number) {
-  const expectOneReader = watchOneReader(t);
+  const readers = watchReaders(t);
   const doomed = await startSabotaged(t, { DIE_AFTER_WRITES: `${write}` });
   await scenario.setUp(t);
   doomed.signal('SIGUSR2');
@@ -27,13 +29,15 @@ export async function dieAfterWrite(t: Fixture, scenario: Scenario, write: numbe
   await scenario.trigger(t);
   await scenario.settle(t);
   const died = t.operatorLog().includes('"dying"');
+  const counted = t.operatorLog().split('"armed"')[1].split('"wrote"').length - 1;
+  expect(died, `a kill, after ${counted} writes`).to.equal(counted >= write);
+  if (died) await successor;
   await doomed.kill();
   const tally = await finish(t, scenario, await successor);
-  expectOneReader();
-  return { ...tally, died };
+  return { ...tally, ...readers(), died };
 }
 
-interface Disturbance {
+export interface Disturbance {
   /** It restarts a program that other tests share. */
   alone?: boolean;
   start?(t: Fixture): Promise<Operator>;
@@ -85,7 +89,7 @@ export const DISTURBANCES: Record<string, Disturbance> = {
 export const MOVES = { split, merge };
 
 export async function disturb(t: Fixture, scenario: Scenario, { start = startSabotaged, strike }: Disturbance) {
-  const expectOneReader = watchOneReader(t);
+  const readers = watchReaders(t);
   const first = await start(t);
   await scenario.setUp(t);
   await scenario.trigger(t);
@@ -93,8 +97,20 @@ export async function disturb(t: Fixture, scenario: Scenario, { start = startSab
   const operator = (await strike(t, first)) || first;
   await scenario.settle(t);
   const tally = await finish(t, scenario, operator);
-  expectOneReader();
-  return tally;
+  return { ...tally, ...readers() };
+}
+
+/** Fails unless both topics are read for as long as the obstacle stands, and the move ends once it is gone. */
+export async function obstruct(t: Fixture, move: Scenario, { place }: Obstacle) {
+  const readers = watchReaders(t);
+  const operator = await startSabotaged(t);
+  await move.setUp(t);
+  const cure = await place(t, move);
+  const produced = new Map(t.producer.produced);
+  await waitFor('what was produced so far', () => expect(t.sink.tally(produced)).to.include({ missing: 0 }), 180_000);
+  await cure();
+  await move.settle(t);
+  return { ...(await finish(t, move, operator)), ...readers() };
 }
 
 const edit = fc.record({
@@ -105,7 +121,7 @@ const edit = fc.record({
 
 /** Five edits, each a few passes after the last, whatever is still under way. */
 export async function editAtRandom(t: Fixture, seed: number) {
-  const expectOneReader = watchOneReader(t);
+  const readers = watchReaders(t);
   const operator = await startSabotaged(t);
   await running(t, {}, TOGETHER);
   for (const { group, min, passes } of fc.sample(edit, { seed, numRuns: 5, unbiased: true })) {
@@ -115,6 +131,5 @@ export async function editAtRandom(t: Fixture, seed: number) {
   await t.applyPipeline(specOf(t, { group: 'own', partitions: { min: 4 } }));
   await settlesAs(t, { main: 'cold: 1 × 2', own: 'hot: 1 × 4' });
   const tally = await finish(t, split, operator);
-  expectOneReader();
-  return tally;
+  return { ...tally, ...readers() };
 }

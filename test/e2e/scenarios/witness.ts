@@ -40,19 +40,41 @@ export async function settlesAs(t: Fixture, layout: Record<string, string>, time
   await t.waitForCondition('Settled', { status: 'True' }, 'logs', timeoutMs);
 }
 
-export const eventOf = (t: Fixture, reason: string, text = '') =>
-  waitFor(`a ${reason} Event`, async () =>
-    (await t.events()).find((event) => event.reason === reason && event.message.includes(text)),
+export const eventOf = (t: Fixture, reason: string, text = '', timeoutMs?: number) =>
+  waitFor(
+    `a ${reason} Event`,
+    async () => (await t.events()).find((event) => event.reason === reason && event.message.includes(text)),
+    timeoutMs,
   );
 
 export const findingOf = (t: Fixture, code: string, name = 'logs') =>
   waitFor(`the finding ${code}`, async () => (await t.status(name)).findings.find((found) => found.code === code));
 
-/** Watches every pod. The function that it returns fails if two groups ever had pods for one topic. */
-export function watchOneReader(t: Fixture) {
+/**
+ * Watches every pod. The function that it returns fails if two groups ever had pods for one topic, and gives the longest
+ * time for which a topic that had been read had no pod that was ready and not terminating.
+ */
+export function watchReaders(t: Fixture) {
   const pods = new Map();
   const overlaps = new Set<string>();
+  const unreadSince = new Map<string, number | undefined>();
+  let longest = 0;
+  const timeUnread = () => {
+    const isReading = ({ metadata, status }) =>
+      !metadata.deletionTimestamp &&
+      status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
+    const listed = [...pods.values()]
+      .filter(isReading)
+      .map(({ metadata }) => metadata.annotations?.['syncpipeline.dev/topics']);
+    const read = new Set(listed.flatMap((topics) => topics?.split(',') ?? []));
+    for (const [topic, since = Date.now()] of unreadSince) {
+      longest = Math.max(longest, Date.now() - since);
+      unreadSince.set(topic, since);
+    }
+    for (const topic of read) unreadSince.set(topic, undefined);
+  };
   const check = () => {
+    timeUnread();
     const readers = new Map<string, string>();
     for (const { metadata } of pods.values()) {
       const { 'syncpipeline.dev/topics': topics = '', 'syncpipeline.dev/group': group } = metadata.annotations ?? {};
@@ -76,5 +98,9 @@ export function watchOneReader(t: Fixture) {
       check();
     },
   });
-  return () => expect([...overlaps], 'topics that two groups read at once').to.deep.equal([]);
+  return () => {
+    expect([...overlaps], 'topics that two groups read at once').to.deep.equal([]);
+    timeUnread();
+    return { unreadSeconds: Math.round(longest / 1000) };
+  };
 }
