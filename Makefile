@@ -1,5 +1,5 @@
 BIN := node_modules/.bin
-UNIT := 'test/{api,core,io,controller,cli}/**/*.test.ts'
+UNIT := 'test/{api,core,offline,io,controller,cli}/**/*.test.ts'
 BENCHMARKS := $(addprefix bench-,backlog canal delivery plan diagnose import faults scale)
 
 .PHONY: help build check lint types unit e2e test format generate demo demo-canal bench-autoscale $(BENCHMARKS)
@@ -37,7 +37,7 @@ format: node_modules/.package-lock.json ## Format the tree
 	$(BIN)/prettier --write --cache --log-level warn .
 
 generate: node_modules/.package-lock.json ## Rewrite the CRD and the reference page from the schema
-	$(BIN)/tsx test/generate.ts
+	$(BIN)/tsx tools/generate.ts
 
 demo: build ## Cure a backlog on the local cluster; KEEP=1 leaves it up
 	@node --import=tsx test/bench/demo.ts

@@ -4,16 +4,35 @@ import ts from 'typescript-eslint';
 
 const libraries = {
   kafka: { regex: '^kafkajs', message: 'Only src/io/kafka talks to Kafka.' },
-  kube: { regex: '^@kubernetes/', message: 'Only src/io/kube talks to Kubernetes.' },
+  kube: { regex: '^@kubernetes/', allowTypeImports: true, message: 'Only src/io/kube talks to Kubernetes.' },
 };
-const io = { regex: '^node:(?!crypto$|util$)', message: 'api and core do no I/O.' };
+const io = { regex: '^node:(?!crypto$|util$)', message: 'api, core and offline do no I/O.' };
 const layers = (...names) => ({
   regex: `^(\\.\\./)+(${names.join('|')})/`,
   message: 'Imports point towards api and core, never back.',
 });
+const outer = layers('offline', 'io', 'controller', 'cli');
 const forbid = (folder, ...patterns) => ({
   files: [`src/${folder}/**`],
   rules: { 'no-restricted-imports': ['error', { patterns }] },
+});
+
+/** What each folder of the core may call, beside api and model. Types may come from any. */
+const CORE = {
+  model: [],
+  pods: [],
+  topics: [],
+  sizing: ['outputs'],
+  outputs: ['pods'],
+  logstash: ['pods', 'outputs'],
+  groups: ['pods', 'logstash'],
+  canal: ['pods'],
+};
+const pure = [libraries.kafka, libraries.kube, io];
+const coreRules = Object.entries(CORE).map(([folder, allowed]) => {
+  const others = [...Object.keys(CORE), 'status'].filter((other) => ![folder, 'model', ...allowed].includes(other));
+  const message = `core/${folder} may call only ${['api', 'model', ...allowed].join(', ')}.`;
+  return forbid(`core/${folder}`, ...pure, outer, { ...layers(...others), message, allowTypeImports: true });
 });
 
 export default defineConfig(
@@ -21,7 +40,7 @@ export default defineConfig(
   js.configs.recommended,
   ts.configs.recommended,
   {
-    files: ['src/**/*.ts'],
+    files: ['{src,tools}/**/*.ts'],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/await-thenable': 'error',
@@ -38,17 +57,19 @@ export default defineConfig(
       'max-lines': ['error', 400],
     },
   },
-  forbid('api', libraries.kafka, libraries.kube, io, layers('core', 'io', 'controller', 'cli')),
-  forbid('core', libraries.kafka, libraries.kube, io, layers('io', 'controller', 'cli')),
+  forbid('api', ...pure, layers('core'), outer),
+  forbid('core', ...pure, outer),
+  ...coreRules,
+  forbid('offline', ...pure, layers('io', 'controller', 'cli')),
   // It reads the Ruby files beside it, which are part of the program.
   { files: ['src/core/logstash/plugins.ts'], rules: { 'no-restricted-imports': 'off' } },
-  forbid('io', libraries.kafka, libraries.kube, layers('controller', 'cli')),
-  forbid('io/kafka', libraries.kube, layers('controller', 'cli')),
-  forbid('io/kube', libraries.kafka, layers('controller', 'cli')),
-  forbid('controller', libraries.kafka, libraries.kube, layers('cli')),
+  forbid('io', libraries.kafka, libraries.kube, layers('offline', 'controller', 'cli')),
+  forbid('io/kafka', libraries.kube, layers('offline', 'controller', 'cli')),
+  forbid('io/kube', libraries.kafka, layers('offline', 'controller', 'cli')),
+  forbid('controller', libraries.kafka, libraries.kube, layers('offline', 'cli')),
   forbid('cli', libraries.kafka, libraries.kube),
   {
-    files: ['src/core/**'],
+    files: ['src/{core,offline}/**'],
     rules: {
       'no-restricted-properties': ['error', { object: 'Date', property: 'now', message: 'The core has no clock.' }],
     },

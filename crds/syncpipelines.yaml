@@ -1,4 +1,4 @@
-# Written by `npx tsx test/generate.ts` from src/api.
+# Written by `make generate` from src/api.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:

@@ -1,5 +1,5 @@
-import { type Finding, plural } from '../core/finding.js';
-import { keyOf } from '../core/neighbours.js';
+import { type Finding, plural } from '../core/model/findings.js';
+import { keyOf } from '../core/model/neighbours.js';
 import { printable, table } from './output.js';
 
 export interface Audited {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { parsePipeline } from '../api/parse.js';
-import { gravestFirst } from '../core/audit/index.js';
-import { type Finding, finding, plural } from '../core/finding.js';
+import { gravestFirst } from '../offline/audit/index.js';
+import { type Finding, finding, plural } from '../core/model/findings.js';
 import { type Audited, auditMarkdown, auditTable } from './audit-text.js';
 import type { Cluster, Stored } from './live.js';
 import { type LiveOptions, outputOption, withLiveOptions } from './options.js';
@@ -11,7 +11,7 @@ import { dataText, exitBy, findingData } from './output.js';
 function reported({ status }: Stored, known: Finding[]): Finding[] {
   const { stage = 'None', message } = status?.bottleneck ?? {};
   return [
-    ...(status?.findings ?? []).filter(({ code }) => !known.some((other) => other.code === code)),
+    ...((status?.findings ?? []) as Finding[]).filter(({ code }) => !known.some((other) => other.code === code)),
     ...(stage === 'None' || stage === 'Unknown' ? [] : [finding('Bottleneck', 'warning', `${stage}: ${message}`)]),
   ];
 }

@@ -2,8 +2,8 @@ import { readdir, stat } from 'node:fs/promises';
 import { basename, dirname, join, normalize, resolve, sep } from 'node:path';
 import { MAX_CONFIG_LENGTH } from '../api/logstash-syntax/index.js';
 import { formatSize } from '../api/units.js';
-import { configPathsOf, roleOf } from '../core/import/layout.js';
-import { Report } from '../core/import/source.js';
+import { configPathsOf, roleOf } from '../offline/import/layout.js';
+import { Report } from '../offline/import/source.js';
 import { InputError } from './errors.js';
 import { labelOf, readText } from './read-text.js';
 

@@ -43,8 +43,8 @@ async function runImport(names: string[], { env: pairs = [], output, ...metadata
     }),
   );
   const { readSources } = await import('./import-files.js');
-  const { formatManifests, importFiles } = await import('../core/import/index.js');
-  const { ImportError } = await import('../core/import/source.js');
+  const { formatManifests, importFiles } = await import('../offline/import/index.js');
+  const { ImportError } = await import('../offline/import/source.js');
   const { files, skipped } = await readSources(names).catch((error: unknown) => {
     throw error instanceof ImportError ? new InputError(error.message) : error;
   });

@@ -6,17 +6,17 @@ import { type SnapshotFile, snapshotSchema } from '../api/snapshot.js';
 import type { Status } from '../api/status.js';
 import { formatDuration } from '../api/units.js';
 import { reconcileLifecycle } from '../controller/indices/lifecycle.js';
-import { gravestFirst, type Review, review } from '../core/audit/index.js';
-import { type Finding, finding } from '../core/finding.js';
-import { leftoverFindings } from '../core/lifecycle/leftovers.js';
-import { storedLosses } from '../core/losses.js';
-import { emptyHistory, loadHistory, pastTimes } from '../core/measure/index.js';
-import { keyOf, type Peer } from '../core/neighbours.js';
-import type { KubeObject } from '../core/objects.js';
-import { replay } from '../core/snapshot/replay.js';
-import { snapshotOf } from '../core/snapshot/save.js';
-import { timingAt } from '../core/timing.js';
-import { CredentialsError } from '../io/credentials.js';
+import { gravestFirst, type Review, review } from '../offline/audit/index.js';
+import { type Finding, finding } from '../core/model/findings.js';
+import { leftoverFindings } from '../core/outputs/elasticsearch/lifecycle/leftovers.js';
+import { storedLosses } from '../core/status/losses.js';
+import { emptyHistory, loadHistory, pastTimes } from '../core/sizing/measure/index.js';
+import { keyOf, type Peer } from '../core/model/neighbours.js';
+import type { KubeObject } from '../core/model/objects.js';
+import { replay } from '../offline/snapshot/replay.js';
+import { takeSnapshot } from '../offline/snapshot/save.js';
+import { timingAt } from '../core/model/timing.js';
+import { CredentialsError } from '../io/secrets/credentials.js';
 import { Client } from '../io/elasticsearch/client.js';
 import { observePolicies } from '../io/elasticsearch/observe.js';
 import { readHistory } from '../io/history.js';
@@ -122,14 +122,14 @@ export class Cluster {
     this.#announced = true;
     await sleep(this.options.sample);
     const { observation, credentials } = await look({
-      thorough: true,
+      uncached: true,
       firstSeenOffsets: stored?.status?.firstSeenOffsets,
       past: pastTimes(emptyHistory(), Date.now(), timing),
     });
     observation.statusClusterId = stored?.status?.clusterId;
     const saved = loadHistory(stored && this.kubernetes && (await readHistory(this.kubernetes.kube, pipeline)));
 
-    const snapshot = { pipeline: keyOf(pipeline), ...snapshotOf(first.observation, observation, saved) };
+    const snapshot = { pipeline: keyOf(pipeline), ...takeSnapshot(first.observation, observation, saved) };
     const result = review({
       pipeline,
       at,
@@ -173,7 +173,7 @@ export class Cluster {
     let absence = this.absence;
     for (;;) {
       try {
-        const first = await look({ thorough: false });
+        const first = await look({ uncached: false });
         if (absence)
           notes.push(
             finding(

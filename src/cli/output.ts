@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import type { Finding } from '../core/finding.js';
+import type { Finding } from '../core/model/findings.js';
 import { EXIT } from './errors.js';
 
 /** Kubernetes reads YAML 1.1, in which `yes` and `1_000` need quotes. */

@@ -1,11 +1,11 @@
 import { formatCount, formatDuration, formatRate } from '../api/units.js';
-import type { Review } from '../core/audit/index.js';
-import { spreadOf, spreadText } from '../core/diagnose/spread.js';
-import { listOf, plural } from '../core/finding.js';
-import { totalsOf } from '../core/measure/index.js';
-import { keyOf } from '../core/neighbours.js';
-import type { Change } from '../core/step.js';
-import { sizeText } from '../core/steps/changes.js';
+import type { Review } from '../offline/audit/index.js';
+import { spreadOf, spreadText } from '../core/sizing/diagnose/spread.js';
+import { listOf, plural } from '../core/model/findings.js';
+import { totalsOf } from '../core/sizing/measure/index.js';
+import { keyOf } from '../core/model/neighbours.js';
+import type { Change } from '../core/model/writes.js';
+import { sizeText } from '../core/model/changes.js';
 import { hanging, table } from './output.js';
 
 const sum = (counts: number[]) => counts.reduce((total, count) => total + count, 0);

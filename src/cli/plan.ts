@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Review } from '../core/audit/index.js';
+import type { Review } from '../offline/audit/index.js';
 import { outputOption, type SourceOptions, withSourceOptions } from './options.js';
 import { dataText, exitBy, findingData } from './output.js';
 import { planText } from './plan-text.js';

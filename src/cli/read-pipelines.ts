@@ -1,7 +1,7 @@
 import { isMap, parsePipeline } from '../api/parse.js';
 import { nearest } from '../api/parse-messages.js';
 import { API, API_VERSION, type Pipeline } from '../api/pipeline.js';
-import { listOf } from '../core/finding.js';
+import { listOf } from '../core/model/findings.js';
 import { InputError } from './errors.js';
 import { labelOf } from './read-text.js';
 import { readYaml, refusalOf, type YamlDocument } from './read-yaml.js';

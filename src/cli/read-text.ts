@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { formatSize } from '../api/units.js';
-import { readAtMost } from '../io/read-at-most.js';
+import { readAtMost } from '../io/http.js';
 import { InputError } from './errors.js';
 
 const CAUSES: Record<string, string> = {

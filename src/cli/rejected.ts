@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { elasticsearchUrl } from '../api/elasticsearch.js';
 import { parsePipeline } from '../api/parse.js';
-import { plural } from '../core/finding.js';
-import { rejectedPatternOf } from '../core/lifecycle/index-names.js';
-import { matcherOf } from '../core/topics.js';
+import { plural } from '../core/model/findings.js';
+import { rejectedPatternOf } from '../core/outputs/elasticsearch/index-names.js';
+import { matcherOf } from '../core/model/topic-rules.js';
 import type { Cause } from '../io/elasticsearch/rejected.js';
 import { InputError } from './errors.js';
 import type { Stored } from './live.js';
@@ -35,10 +35,10 @@ async function read(name: string, options: Options) {
   ] = await Promise.all([
     import('../io/kube/index.js'),
     import('../io/lookups.js'),
-    import('../io/credentials.js'),
+    import('../io/secrets/credentials.js'),
     import('../io/elasticsearch/client.js'),
     import('../io/elasticsearch/rejected.js'),
-    import('../core/timing.js'),
+    import('../core/model/timing.js'),
   ]);
   const kube = await connectKube({ ...options, mayWrite: () => false }).catch((error: unknown) => {
     throw error instanceof KubeconfigError ? new InputError(error.message) : error;

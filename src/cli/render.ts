@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { endState } from '../core/render/index.js';
+import { endState } from '../offline/end-state.js';
 import { outputOption, type SourceOptions, withSourceOptions } from './options.js';
 import { dataText, exitBy, printable, yamlOf } from './output.js';
 import { reviewsOf } from './reviews.js';

@@ -1,9 +1,9 @@
 import type { Pipeline } from '../api/pipeline.js';
 import type { Snapshot } from '../api/snapshot.js';
-import { type Review, review } from '../core/audit/index.js';
-import { type Finding, finding, listOf } from '../core/finding.js';
-import { observationOf } from '../core/snapshot/load.js';
-import { replay } from '../core/snapshot/replay.js';
+import { type Review, review } from '../offline/audit/index.js';
+import { type Finding, finding, listOf } from '../core/model/findings.js';
+import { observeSnapshot } from '../offline/snapshot/load.js';
+import { replay } from '../offline/snapshot/replay.js';
 import { InputError } from './errors.js';
 import type { SourceOptions } from './options.js';
 import { readPipelines } from './read-pipelines.js';
@@ -47,7 +47,11 @@ async function liveReviews(options: SourceOptions): Promise<Review[]> {
 }
 
 function fromSnapshot(pipeline: Pipeline, snapshot: Snapshot, at?: number): Review {
-  const result = review({ pipeline, at, ...replay(pipeline, observationOf(pipeline, snapshot, Date.now()), snapshot) });
+  const result = review({
+    pipeline,
+    at,
+    ...replay(pipeline, observeSnapshot(pipeline, snapshot, Date.now()), snapshot),
+  });
   // A snapshot need not tell of the user's own Deployment.
   return { ...result, findings: result.findings.filter(({ code }) => code !== 'TargetMissing') };
 }

@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { Document, isCollection, visit } from 'yaml';
 import type { Pipeline } from '../api/pipeline.js';
 import { parseSnapshot, type Snapshot, type SnapshotFile } from '../api/snapshot.js';
-import { keyOf } from '../core/neighbours.js';
+import { keyOf } from '../core/model/neighbours.js';
 import { InputError } from './errors.js';
 import { labelOf } from './read-text.js';
 import { readYaml, refusalOf } from './read-yaml.js';

@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { timingAt } from '../core/timing.js';
+import { timingAt } from '../core/model/timing.js';
 import { connectKube, KubeError, type Kube } from '../io/kube/index.js';
-import { Election, leaseNameOf } from './election.js';
-import { Metrics } from './metrics.js';
-import { Queue } from './queue.js';
+import { Election, leaseNameOf } from './runtime/election.js';
+import { Metrics } from './runtime/metrics.js';
+import { Queue } from './runtime/queue.js';
 import { Reconciler } from './reconciler.js';
-import { serve, type Address } from './server.js';
+import { serve, type Address } from './runtime/server.js';
 
 export interface OperatorOptions {
   kubeconfig?: string;

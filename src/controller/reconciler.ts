@@ -1,10 +1,10 @@
 import type { Status } from '../api/status.js';
-import { digestOf } from '../core/names.js';
-import type { Timing } from '../core/timing.js';
+import { digestOf } from '../core/model/names.js';
+import type { Timing } from '../core/model/timing.js';
 import { KafkaPool } from '../io/kafka/index.js';
 import { Lookups } from '../io/lookups.js';
-import { type Pace, Passes, type Tools } from './pass.js';
-import { Watches, type WatchOptions } from './watches.js';
+import { type Pace, Passes, type Services } from './pipelines/pass.js';
+import { Watches, type WatchOptions } from './pipelines/watches.js';
 
 export interface ReconcilerOptions extends WatchOptions {
   timing: Timing;
@@ -17,7 +17,7 @@ const INDICES = 'indices:';
 
 /** Runs the queue's keys: a pass of a SyncPipeline that the watches show, or the work on its indices. */
 export class Reconciler {
-  readonly #tools: Tools;
+  readonly #services: Services;
   readonly #passes = new Map<string, Passes>();
   #sweeper?: NodeJS.Timeout;
 
@@ -32,11 +32,11 @@ export class Reconciler {
       mayWrite,
     };
     const enqueueIndices = (key: string) => options.enqueue(INDICES + key);
-    this.#tools = { kube, watches, lookups, sources, timing, log, enqueueIndices };
+    this.#services = { kube, watches, lookups, sources, timing, log, enqueueIndices };
   }
 
   start(): Promise<void> {
-    const { watches, lookups, timing } = this.#tools;
+    const { watches, lookups, timing } = this.#services;
     this.#sweeper = setInterval(() => lookups.dropExpired(), 6 * timing.sample).unref();
     return watches.start();
   }
@@ -44,12 +44,12 @@ export class Reconciler {
   stop(): void {
     clearInterval(this.#sweeper);
     for (const { indices } of this.#passes.values()) indices.stop();
-    this.#tools.watches.stop();
-    this.#tools.sources.kafka.close();
+    this.#services.watches.stop();
+    this.#services.sources.kafka.close();
   }
 
   get healthy(): boolean {
-    return this.#tools.watches.healthy;
+    return this.#services.watches.healthy;
   }
 
   async reconcile(key: string): Promise<{ afterMs: number } | undefined> {
@@ -58,7 +58,7 @@ export class Reconciler {
   }
 
   async #pass(key: string): Promise<{ afterMs: number } | undefined> {
-    const entry = this.#tools.watches.entry(key);
+    const entry = this.#services.watches.entry(key);
     const isLive = entry && !entry.object.metadata.deletionTimestamp;
     let passes = this.#passes.get(key);
     if (passes && (!isLive || passes.uid !== entry.object.metadata.uid)) {
@@ -67,7 +67,7 @@ export class Reconciler {
       passes = undefined;
     }
     if (!isLive) return undefined;
-    if (!passes) this.#passes.set(key, (passes = new Passes(entry, this.#tools)));
+    if (!passes) this.#passes.set(key, (passes = new Passes(entry, this.#services)));
     const pace = await passes.run(entry);
     return pace && { afterMs: this.#delayOf(key, pace) };
   }
@@ -80,7 +80,7 @@ export class Reconciler {
   }
 
   #delayOf(key: string, pace: Pace): number {
-    const { sample, poll } = this.#tools.timing;
+    const { sample, poll } = this.#services.timing;
     if (pace !== 'settled') return pace === 'now' ? 0 : poll;
     // A namespace's pipelines share connections, so they are due together and their Kafka requests are batched.
     const phase = parseInt(digestOf(key.slice(0, key.indexOf('/')), 8), 16);

@@ -1,16 +1,16 @@
 import type { Pipeline } from '../api/pipeline.js';
 import { diagnoseSource } from './canal/source.js';
-import { diagnose, type DiagnosisMemory } from './diagnose/index.js';
-import type { Diagnosis } from './diagnose/types.js';
-import { sharedIndexFindings } from './lifecycle/sharing.js';
+import { diagnose, type DiagnosisMemory } from './sizing/diagnose/index.js';
+import type { Diagnosis } from './sizing/diagnose/types.js';
+import { sharedIndexFindings } from './outputs/elasticsearch/sharing.js';
 import { guaranteeFindings } from './logstash/guarantees.js';
-import { type Losses, type LossReport, storedLosses, trackLosses } from './losses.js';
-import { type History, measure, type Measured } from './measure/index.js';
-import type { Observation } from './observation.js';
-import { plan, type Plan } from './plan/index.js';
-import type { Steps } from './step.js';
-import { steps } from './steps/index.js';
-import type { Timing } from './timing.js';
+import { type Losses, type LossReport, storedLosses, trackLosses } from './status/losses.js';
+import { type History, measure, type Measured } from './sizing/measure/index.js';
+import type { Observation } from './model/observation.js';
+import { plan, type Plan } from './sizing/plan/index.js';
+import type { Steps } from './model/writes.js';
+import { steps } from './parts.js';
+import type { Timing } from './model/timing.js';
 
 export interface DecideInput {
   pipeline: Pipeline;

@@ -1,11 +1,11 @@
 import type { Pipeline } from '../api/pipeline.js';
-import type { KubeObject } from '../core/objects.js';
-import type { Write } from '../core/step.js';
-import { ownerNote } from '../core/steps/ownership.js';
+import type { KubeObject } from '../core/model/objects.js';
+import type { Write } from '../core/model/writes.js';
+import { ownerNote } from '../core/groups/ownership.js';
 import type { KafkaConnection } from './kafka/index.js';
 import type { Kube } from './kube/index.js';
 
-export interface Hands {
+export interface Clients {
   kafka: KafkaConnection;
   kube: Kube;
   pipeline: Pipeline;
@@ -14,7 +14,7 @@ export interface Hands {
 }
 
 /** Makes one write. */
-export async function act(write: Write, { kafka, kube, pipeline, cache }: Hands): Promise<void> {
+export async function act(write: Write, { kafka, kube, pipeline, cache }: Clients): Promise<void> {
   switch (write.action) {
     case 'createTopics':
       return kafka.createTopics(write.topics);

@@ -1,10 +1,10 @@
 import type { Pipeline } from '../api/pipeline.js';
-import { type Children, see, type Seen } from '../core/children/own.js';
-import { mountedConfigMaps, seeTarget, selectorText } from '../core/children/target.js';
-import type { LiveDeployment, LivePod, LiveReplicaSet } from '../core/children/types.js';
-import { LABELS, labelValue } from '../core/names.js';
-import type { Kind } from '../core/objects.js';
-import { MANAGED_BY } from '../core/render/meta.js';
+import { type Children, parseChild, type ParsedChild } from '../core/groups/children/own.js';
+import { mountedConfigMaps, parseTarget, selectorText } from '../core/groups/children/target.js';
+import type { LiveDeployment, LivePod, LiveReplicaSet } from '../core/pods/live.js';
+import { LABELS, labelValue } from '../core/model/names.js';
+import type { Kind } from '../core/model/objects.js';
+import { MANAGED_BY } from '../core/model/metadata.js';
 import type { Kube } from './kube/index.js';
 
 export const OUR_CHILDREN = `${LABELS.managedBy}=${MANAGED_BY}`;
@@ -14,10 +14,11 @@ export const READER_KINDS: Kind[] = ['Deployment', 'ReplicaSet', 'Pod'];
 export const CHILD_KINDS: Kind[] = [...READER_KINDS, 'ConfigMap', 'PodDisruptionBudget', 'StatefulSet'];
 
 /** One pipeline's objects of these kinds, from the API server itself. */
-export async function listChildren(kube: Kube, { metadata }: Pipeline, kinds: Kind[]): Promise<Seen[]> {
+export async function listChildren(kube: Kube, { metadata }: Pipeline, kinds: Kind[]): Promise<ParsedChild[]> {
   const labelSelector = `${OUR_CHILDREN},${LABELS.pipeline}=${labelValue(metadata.name)}`;
-  const seen: Seen[] = [];
-  for (const kind of kinds) seen.push(...(await kube.list(kind, metadata.namespace, { labelSelector })).map(see));
+  const seen: ParsedChild[] = [];
+  for (const kind of kinds)
+    seen.push(...(await kube.list(kind, metadata.namespace, { labelSelector })).map(parseChild));
   return seen;
 }
 
@@ -35,7 +36,7 @@ export async function addTargets(kube: Kube, { metadata: { namespace }, spec }: 
       ),
     );
     const files = configMaps.flatMap((configMap) => Object.values(configMap?.data ?? {}));
-    const target = seeTarget(group, ref, { deployment, replicaSets, pods, files });
+    const target = parseTarget(group, ref, { deployment, replicaSets, pods, files });
     if (!target) continue;
     children.workloads.set(group, target.workload);
     children.replicaSets.push(...target.replicaSets);

@@ -1,5 +1,5 @@
 import type { Pipeline } from '../api/pipeline.js';
-import { childName } from '../core/names.js';
+import { childName } from '../core/model/names.js';
 import type { Kube } from './kube/index.js';
 
 export const HISTORY_KEY = 'history.json';

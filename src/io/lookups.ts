@@ -1,6 +1,6 @@
-import type { Declaration } from '../core/neighbours.js';
-import type { KubeObject } from '../core/objects.js';
-import type { Timing } from '../core/timing.js';
+import type { Declaration } from '../core/model/neighbours.js';
+import type { KubeObject } from '../core/model/objects.js';
+import type { Timing } from '../core/model/timing.js';
 import { getOrAdd } from './kafka/batch.js';
 import { Cache as Memo } from './kafka/cache.js';
 import type { Kube } from './kube/index.js';

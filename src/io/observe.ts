@@ -1,20 +1,20 @@
 import type { Pipeline } from '../api/pipeline.js';
 import { parseTime } from '../api/units.js';
-import { type Children, childrenOf, type Seen } from '../core/children/own.js';
-import { sharedIndicesOf } from '../core/lifecycle/sharing.js';
-import { groupIdOf } from '../core/names.js';
-import { managerOf, neighboursOf, type Peer } from '../core/neighbours.js';
-import type { Kind } from '../core/objects.js';
-import type { Observation } from '../core/observation.js';
-import { isFirstStart, latestOffsets } from '../core/steps/first-start.js';
-import { needsOwners } from '../core/steps/ownership.js';
-import { matcherOf } from '../core/topics.js';
+import { type Children, childrenOf, type ParsedChild } from '../core/groups/children/own.js';
+import { findSharedIndices } from '../core/outputs/elasticsearch/sharing.js';
+import { groupIdOf } from '../core/model/names.js';
+import { managerOf, findNeighbours, type Peer } from '../core/model/neighbours.js';
+import type { Kind } from '../core/model/objects.js';
+import type { Observation } from '../core/model/observation.js';
+import { isFirstStart, latestOffsets } from '../core/groups/first-start.js';
+import { needsOwners } from '../core/groups/ownership.js';
+import { matcherOf } from '../core/model/topic-rules.js';
 import { addCanal, type CanalOptions, readCanal } from './canal/index.js';
 import { addTargets, CHILD_KINDS, listChildren, READER_KINDS } from './children.js';
-import { type Credentials, resolveCredentials } from './credentials.js';
+import { type Credentials, resolveCredentials } from './secrets/credentials.js';
 import type { KafkaConnection, KafkaPool } from './kafka/index.js';
 import type { Kube } from './kube/index.js';
-import { readStats } from './logstash/index.js';
+import { readStats } from './logstash/stats.js';
 import type { Lookups } from './lookups.js';
 
 export interface Sources {
@@ -24,19 +24,19 @@ export interface Sources {
     kube: Kube;
     lookups: Lookups;
     /** A pipeline's objects as the watches show them. Without it they are listed each time. */
-    cached?(pipeline: Pipeline, kinds: Kind[]): Seen[];
+    cached?(pipeline: Pipeline, kinds: Kind[]): ParsedChild[];
   };
   peers?(pipeline: Pipeline, topics: string[]): Iterable<Peer>;
   mayWrite?(): boolean;
 }
 
 export interface ObserveOptions {
-  thorough: boolean;
+  uncached: boolean;
   /** The connection that is returned refuses writes. */
   readOnly: boolean;
   /** Times at which to read offsets by timestamp. */
   past?: number[];
-  /** Groups that topics may move to, whose permissions a thorough observation checks. */
+  /** Groups that topics may move to, whose permissions an uncached observation checks. */
   plannedGroups?: string[];
   /** Leave out the topics that have a leaderless partition, and do not fail for them. */
   allowLeaderless?: boolean;
@@ -56,12 +56,12 @@ export interface Observed {
 /** Reads Kubernetes and then Kafka: offsets that are read after the pods were seen gone are their last. */
 export async function observe(sources: Sources, pipeline: Pipeline, options: ObserveOptions): Promise<Observed> {
   const { spec, metadata } = pipeline;
-  const { thorough, readOnly, past, plannedGroups = [], podStats = true } = options;
+  const { uncached, readOnly, past, plannedGroups = [], podStats = true } = options;
   const lookups = sources.kubernetes?.lookups;
   const [credentials, children, managed, canal] = await Promise.all([
     resolveCredentials(spec, async (name) => lookups?.secret(metadata.namespace, name)),
-    readChildren(sources, pipeline, thorough),
-    lookups?.kafkaTopics(thorough),
+    readChildren(sources, pipeline, uncached),
+    lookups?.kafkaTopics(uncached),
     readCanal(sources.kubernetes?.kube, pipeline, { ...options.canal, podStats }),
   ]);
   const kafka = sources.kafka.connection({
@@ -75,7 +75,7 @@ export async function observe(sources: Sources, pipeline: Pipeline, options: Obs
   const [state] = await Promise.all([
     kafka.observe({
       spec,
-      thorough,
+      uncached,
       past,
       // A pipeline with no Deployment may be at its first start, which is decided for all topics at once.
       allowLeaderless: options.allowLeaderless && [...children.workloads.values()].some(({ target }) => !target),
@@ -101,9 +101,9 @@ export async function observe(sources: Sources, pipeline: Pipeline, options: Obs
   const observation: Observation = {
     ...state,
     ...children,
-    thorough,
-    neighbours: neighboursOf(ours, names, peers),
-    sharedIndices: sharedIndicesOf(ours, existing, peers),
+    uncached,
+    neighbours: findNeighbours(ours, names, peers),
+    sharedIndices: findSharedIndices(ours, existing, peers),
     declaredElsewhere: new Map(declared),
     secretsVersion: credentials.logstashVersion,
     firstSeenOffsets: options.firstSeenOffsets,
@@ -111,23 +111,23 @@ export async function observe(sources: Sources, pipeline: Pipeline, options: Obs
   if (needsOwners(observation))
     observation.groupOwners = await kafka.groupOwners([...state.groups.values()].map(({ groupId }) => groupId));
   if (canal) await addCanal(kafka, pipeline, observation, { ...canal, secretsVersion: credentials.canalVersion });
-  if (thorough && isFirstStart(observation)) await addStartOffsets(kafka, pipeline, observation);
-  if (thorough && plannedGroups.length > 0) {
+  if (uncached && isFirstStart(observation)) await addStartOffsets(kafka, pipeline, observation);
+  if (uncached && plannedGroups.length > 0) {
     const groupIds = plannedGroups.map((group) => groupIdOf(spec.logstash.groupId, group));
     observation.denied = await kafka.denials({ groupIds, topics: names });
   }
   return { observation, kafka, credentials };
 }
 
-async function readChildren({ kubernetes }: Sources, pipeline: Pipeline, thorough: boolean): Promise<Children> {
+async function readChildren({ kubernetes }: Sources, pipeline: Pipeline, uncached: boolean): Promise<Children> {
   if (!kubernetes) return childrenOf([]);
   const { kube, lookups, cached } = kubernetes;
-  const listed = cached ? (thorough ? READER_KINDS : []) : CHILD_KINDS;
+  const listed = cached ? (uncached ? READER_KINDS : []) : CHILD_KINDS;
   const others = CHILD_KINDS.filter((kind) => !listed.includes(kind));
   const children = childrenOf([...(await listChildren(kube, pipeline, listed)), ...(cached?.(pipeline, others) ?? [])]);
   await addTargets(kube, pipeline, children);
   if (children.workloads.size > 0) {
-    const scalers = await lookups.scalers(pipeline.metadata.namespace, thorough);
+    const scalers = await lookups.scalers(pipeline.metadata.namespace, uncached);
     for (const workload of children.workloads.values()) workload.scaledBy = scalers.get(workload.name);
   }
   return children;

@@ -1,10 +1,10 @@
 /** Puts the model before the shipped `measure` and `plan`, as the operator would observe it. */
 import { API_VERSION, pipelineSchema } from '../../src/api/pipeline.js';
-import { emptyHistory, measure } from '../../src/core/measure/index.js';
-import { clientIdOf, MAIN } from '../../src/core/names.js';
-import type { Member, Observation } from '../../src/core/observation.js';
-import { plan } from '../../src/core/plan/index.js';
-import { timingAt } from '../../src/core/timing.js';
+import { emptyHistory, measure } from '../../src/core/sizing/measure/index.js';
+import { clientIdOf, MAIN } from '../../src/core/model/names.js';
+import type { Member, Observation } from '../../src/core/model/observation.js';
+import { plan } from '../../src/core/sizing/plan/index.js';
+import { timingAt } from '../../src/core/model/timing.js';
 import { PARTITIONS, POD_RATE, PODS, type Policy, type Size, THREAD_RATE } from './autoscale-model.js';
 
 const TOPIC = 'logs';
@@ -53,7 +53,7 @@ export function ours(logstash: { threadsPerPod?: number } = {}, capacity = {}): 
     const workload = { name: MAIN, group: MAIN, topics: [TOPIC], readyReplicas: running.replicas, observed: true };
     const observation: Observation = {
       now: EPOCH + seconds * 1000,
-      thorough: false,
+      uncached: false,
       topics: new Map([[TOPIC, { name: TOPIC, start, end: ends, config: {} }]]),
       groups: new Map([[MAIN, group]]),
       workloads: new Map([[MAIN, { rolledOut, ...workload, ...wanted }]]),

@@ -1,7 +1,7 @@
 // Seconds from each fault until status names its stage, with every window at its default length.
 // An argument limits it to one stage.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { WINDOWS } from '../../src/core/measure/windows.js';
+import { WINDOWS } from '../../src/core/sizing/measure/windows.js';
 import { withFixture } from '../cluster/scenarios.js';
 import { FAULTS, named, startHealthy } from '../e2e/scenarios/faults.js';
 

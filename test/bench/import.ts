@@ -1,6 +1,6 @@
 // Times the built command on configurations of growing size, start-up included. Needs `npm run build`.
 import { spawnSync } from 'node:child_process';
-import { conf, KAFKA, largeConf } from '../core/import/helpers.js';
+import { conf, KAFKA, largeConf } from '../offline/import/helpers.js';
 
 const COMMAND = process.argv[2] ?? 'dist/cli/main.js';
 const SIZES = [1000, 250_000, 500_000, 1_000_000];

@@ -1,7 +1,7 @@
 // Many pipelines on a real Kafka and API server, with pods marked ready and not run.
 // Its settings are in docs/benchmarks/scale.md.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LABELS } from '../../src/core/names.js';
+import { LABELS } from '../../src/core/model/names.js';
 import { builtCommand, memoryOf, startOperator } from '../cluster/operator.js';
 import { waitFor } from '../cluster/wait.js';
 import { metricOf } from '../e2e/operator-metrics.js';

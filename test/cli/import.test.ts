@@ -6,7 +6,7 @@ import { Command } from 'commander';
 import { InputError } from '../../src/cli/errors.js';
 import { registerImport } from '../../src/cli/import.js';
 import { readSources } from '../../src/cli/import-files.js';
-import { conf, KAFKA } from '../core/import/helpers.js';
+import { conf, KAFKA } from '../offline/import/helpers.js';
 
 describe('the import command', () => {
   const root = mkdtempSync(join(tmpdir(), 'import-'));

@@ -117,7 +117,7 @@ export async function startSecuredKafka() {
     await admin.connect();
     return work(admin).finally(() => admin.disconnect());
   }
-  const entryOf = (user: string, { resource, name, prefixed, operation }: Acl) => ({
+  const parseEntry = (user: string, { resource, name, prefixed, operation }: Acl) => ({
     resourceType: AclResourceTypes[resource],
     resourceName: name,
     resourcePatternType: prefixed ? ResourcePatternTypes.PREFIXED : ResourcePatternTypes.LITERAL,
@@ -128,7 +128,7 @@ export async function startSecuredKafka() {
   });
   const change = (user: string, acls: Acl[], count: number, write: (admin, entries) => Promise<unknown>) =>
     withAdmin(async (admin) => {
-      const entries = acls.map((acl) => entryOf(user, acl));
+      const entries = acls.map((acl) => parseEntry(user, acl));
       await write(admin, entries);
       for (const entry of entries)
         await waitFor('the broker to apply an ACL', async () =>

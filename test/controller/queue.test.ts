@@ -1,6 +1,6 @@
 import { setImmediate as tick } from 'node:timers/promises';
 import { expect } from 'chai';
-import { Queue } from '../../src/controller/queue.js';
+import { Queue } from '../../src/controller/runtime/queue.js';
 import { waitFor } from '../cluster/wait.js';
 
 describe('the queue', () => {

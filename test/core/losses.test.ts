@@ -1,11 +1,11 @@
 import { expect } from 'chai';
 import { decide } from '../../src/core/decide.js';
-import { storedLosses } from '../../src/core/losses.js';
-import { emptyHistory } from '../../src/core/measure/index.js';
+import { storedLosses } from '../../src/core/status/losses.js';
+import { emptyHistory } from '../../src/core/sizing/measure/index.js';
 import { conditionOf } from '../../src/core/status/conditions.js';
-import { blindStatus, statusOf } from '../../src/core/status/index.js';
-import { timingAt } from '../../src/core/timing.js';
-import { pipelineOf, World } from './steps/world.js';
+import { blindStatus, computeStatus } from '../../src/core/status/index.js';
+import { timingAt } from '../../src/core/model/timing.js';
+import { pipelineOf, World } from './groups/world.js';
 
 const iso = (millis) => new Date(millis).toISOString().replace('.000', '');
 
@@ -23,7 +23,7 @@ function scene() {
     observation.groups.get('main').notes = [{ topic: 'a', partition: 0, text: state.note }];
     const losses = storedLosses(state.status);
     const decision = decide({ pipeline, observation, losses, history: emptyHistory(), timing: timingAt() });
-    const status = statusOf(
+    const status = computeStatus(
       { pipeline, observation, decision },
       { previous: state.status, generation: 1, now: world.now },
     );

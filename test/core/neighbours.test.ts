@@ -1,22 +1,22 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
 import { RE2JS } from 're2js';
-import { Directory } from '../../src/controller/directory.js';
-import { managerOf, neighboursOf } from '../../src/core/neighbours.js';
-import { literalStart } from '../../src/core/prefixes.js';
-import { pipelineOf } from './steps/world.js';
+import { Directory } from '../../src/controller/pipelines/directory.js';
+import { managerOf, findNeighbours } from '../../src/core/model/neighbours.js';
+import { literalStart } from '../../src/core/model/prefixes.js';
+import { pipelineOf } from './groups/world.js';
 
 const ours = { pipeline: pipelineOf({}, { creationTimestamp: '2026-02-01T00:00:00Z' }), clusterId: 'one' };
 const older = (spec = {}, namespace = 'other') =>
   pipelineOf(spec, { name: 'first', namespace, creationTimestamp: '2026-01-01T00:00:00Z' });
-const owns = (peer) => neighboursOf(ours, ['a'], [peer]).some(({ sameGroupId }) => sameGroupId === 'Older');
+const owns = (peer) => findNeighbours(ours, ['a'], [peer]).some(({ sameGroupId }) => sameGroupId === 'Older');
 
 describe('neighbours', () => {
   it('finds the pipelines that apply our group id on the same cluster', () => {
     expect(owns({ pipeline: older(), clusterId: 'one' })).to.equal(true);
     expect(owns({ pipeline: older(), clusterId: 'two' })).to.equal(false);
     expect(owns({ pipeline: older({ mode: 'Observe' }), clusterId: 'one' })).to.equal(false);
-    expect(neighboursOf({ pipeline: older(), clusterId: 'one' }, [], [ours])[0].sameGroupId).to.equal('Newer');
+    expect(findNeighbours({ pipeline: older(), clusterId: 'one' }, [], [ours])[0].sameGroupId).to.equal('Newer');
   });
 
   it('goes by the address until a cluster has answered, within what that address can mean', () => {
@@ -29,7 +29,7 @@ describe('neighbours', () => {
     const held = (mode, clusterId) => {
       const pipeline = older({ mode, topics: [{ pattern: '.*', ordering: 'Key' }], logstash: { groupId: 'other' } });
       const [us, them] = [ours.pipeline, pipeline].map((one) => ({ ...one, spec: { ...one.spec, kafka } }));
-      return neighboursOf({ ...ours, pipeline: us }, ['a'], [{ pipeline: them, clusterId }]).length > 0;
+      return findNeighbours({ ...ours, pipeline: us }, ['a'], [{ pipeline: them, clusterId }]).length > 0;
     };
     expect([held('Observe'), held('Apply'), held('Observe', 'one'), held('Apply', 'one')]).to.eql([
       false,
@@ -94,6 +94,6 @@ describe('neighbours', () => {
 
   it('reports the stricter ordering of a shared topic', () => {
     const pipeline = older({ topics: [{ pattern: 'a.*', ordering: 'Key' }], logstash: { groupId: 'other' } });
-    expect(neighboursOf(ours, ['a', 'b'], [{ pipeline, clusterId: 'one' }])[0].keyOrdered).to.deep.equal(['a']);
+    expect(findNeighbours(ours, ['a', 'b'], [{ pipeline, clusterId: 'one' }])[0].keyOrdered).to.deep.equal(['a']);
   });
 });

@@ -4,11 +4,11 @@ import { parse } from 'yaml';
 import { parsePipeline } from '../../src/api/parse.js';
 import { statusSchema } from '../../src/api/status.js';
 import { seeClaim, seeSet } from '../../src/core/canal/live.js';
-import { childrenOf, see } from '../../src/core/children/own.js';
+import { childrenOf, parseChild } from '../../src/core/groups/children/own.js';
 import { decide } from '../../src/core/decide.js';
-import { emptyHistory } from '../../src/core/measure/index.js';
-import { timingAt } from '../../src/core/timing.js';
-import { recordedIds } from '../../src/core/topic-ids.js';
+import { emptyHistory } from '../../src/core/sizing/measure/index.js';
+import { timingAt } from '../../src/core/model/timing.js';
+import { recordedIds } from '../../src/core/groups/topic-ids.js';
 
 // Recorded by test/e2e/upgrade.test.ts: a pipeline with a split group and a Canal.
 describe('what the operator at a3861ca stored', () => {
@@ -16,7 +16,7 @@ describe('what the operator at a3861ca stored', () => {
   const one = (kind) => objects.find((object) => object.kind === kind);
   const { status } = one('SyncPipeline');
   const { pipeline } = parsePipeline(one('SyncPipeline'));
-  const children = childrenOf(objects.filter(({ kind }) => !/^(SyncP|Persistent)/.test(kind)).map(see));
+  const children = childrenOf(objects.filter(({ kind }) => !/^(SyncP|Persistent)/.test(kind)).map(parseChild));
 
   it('opens whole', () => {
     expect(statusSchema.parse(status)).to.eql(status);
@@ -37,7 +37,7 @@ describe('what the operator at a3861ca stored', () => {
       { groupId, state: 'Empty', members: [], commits: new Map(read.map((topic) => [topic, [5n, 5n]])) },
     ]);
     const kafka = { clusterId: status.clusterId, topics, groups: new Map(groups) };
-    const observation = { now: 2e12, thorough: true, neighbours: [], ...kafka, ...children };
+    const observation = { now: 2e12, uncached: true, neighbours: [], ...kafka, ...children };
     const { steps } = decide({ pipeline, observation, history: emptyHistory(), timing: timingAt() }).steps;
     expect(steps.filter(({ action }) => action !== 'apply')).to.be.empty;
 

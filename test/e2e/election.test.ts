@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { expect } from 'chai';
 import { pino } from 'pino';
-import { Election } from '../../src/controller/election.js';
+import { Election } from '../../src/controller/runtime/election.js';
 import { connectKube } from '../../src/io/kube/index.js';
 import { sharedCluster } from '../cluster/shared.js';
 import { waitFor } from '../cluster/wait.js';

@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { PLACES } from '../../src/controller/queue.js';
+import { PLACES } from '../../src/controller/runtime/queue.js';
 import { scenarios } from '../cluster/scenarios.js';
 import { waitFor } from '../cluster/wait.js';
 import { metricOf, request, waitForPasses } from './operator-metrics.js';

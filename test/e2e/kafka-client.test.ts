@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { specSchema } from '../../src/api/pipeline.js';
-import { timingAt } from '../../src/core/timing.js';
+import { timingAt } from '../../src/core/model/timing.js';
 import { KafkaError, KafkaPool } from '../../src/io/kafka/index.js';
 import { Link } from '../../src/io/kafka/link.js';
 import * as api from '../../src/io/kafka/messages.js';
@@ -71,7 +71,7 @@ describe('the Kafka client, on a real broker', function () {
       topics: rules.map((rule) => ({ ordering: 'None', ...(typeof rule === 'string' ? { name: rule } : rule) })),
       logstash: { groupId, output: 'null {}' },
     });
-  const observe = (spec, options = {}, on = client) => on.observe({ spec, thorough: false, now: () => 42, ...options });
+  const observe = (spec, options = {}, on = client) => on.observe({ spec, uncached: false, now: () => 42, ...options });
   const topic = (name, partitions = 1, config = {}) => ({ name, partitions, config });
   const send = (name, ...times) =>
     producer.send({ topic: name, messages: times.map((t) => ({ value: 'x', timestamp: `${t}` })) });
@@ -101,7 +101,7 @@ describe('the Kafka client, on a real broker', function () {
     const seen = await observe(specOf('o', rule, 'absent'), {
       alsoTopics: ['listed', 'gone'],
       alsoGroups: ['none'],
-      thorough: true,
+      uncached: true,
     });
 
     expect(seen).to.include({ now: 42, clusterId: kafka.clusterId });
@@ -184,7 +184,7 @@ describe('the Kafka client, on a real broker', function () {
     expect(await failureOf(client.commit('live', offsets({ live: [0n] })))).to.match(
       /^Refused.*group live: it has members/,
     );
-    expect((await observe(specOf('x', 'live'), { thorough: true })).topics.get('live').otherReaders).to.eql(['live']);
+    expect((await observe(specOf('x', 'live'), { uncached: true })).topics.get('live').otherReaders).to.eql(['live']);
   });
 
   it('tells a live KIP-848 group from an empty and a missing one', async () => {
@@ -212,7 +212,7 @@ describe('the Kafka client, on a real broker', function () {
     await waitFor('it to leave', async () => expect(await group()).to.deep.include({ state: 'Empty', members: [] }));
   });
 
-  it('caches lists and settings until thorough or until we write, but never existence', async () => {
+  it('caches lists and settings until uncached or until we write, but never existence', async () => {
     await client.createTopics([topic('c-1'), topic('c-2')]);
     const spec = specOf('c', { pattern: 'c-.*' });
     const summary = async (options = {}) => {
@@ -227,7 +227,7 @@ describe('the Kafka client, on a real broker', function () {
     await admin.deleteTopics({ topics: ['c-2'] });
     await waitFor('the deletion', async () => expect(await summary()).to.eql(['c-1', '', '604800000']));
     expect(await summary({ alsoGroups: ['x'] })).to.eql(['c-1', 'x', '604800000']);
-    expect(await summary({ thorough: true })).to.eql(['c-1,c-3', 'x', '5000000']);
+    expect(await summary({ uncached: true })).to.eql(['c-1,c-3', 'x', '5000000']);
     await client.createTopics([topic('c-4')]);
     await client.setConfigs([{ name: 'c-1', config: { 'retention.ms': '6000000' } }]);
     await client.commit('c.sp.y', offsets({ 'c-1': [0n] }));

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from 'chai';
 import { specSchema } from '../../src/api/pipeline.js';
-import { timingAt } from '../../src/core/timing.js';
+import { timingAt } from '../../src/core/model/timing.js';
 import { KafkaPool } from '../../src/io/kafka/index.js';
 import { issue } from '../cluster/secured-kafka-certificates.js';
 import { CANARY, documentedAcls, passwordFor, PLAIN_USER, sharedSecuredKafka } from '../cluster/secured-kafka.js';
@@ -49,7 +49,7 @@ describe('the Kafka client, on secured listeners', function () {
     await root.commit(`${username}.sp.hot`, new Map([[topic, [0n]]]));
     const client = connect(secured.listeners.sasl, { sasl: { mechanism: 'SCRAM-SHA-256', username, password } });
     const observe = (rule: object = { name: topic }, more = {}) =>
-      client.observe({ spec: specOf(username, rule), thorough: true, now: Date.now, ...more });
+      client.observe({ spec: specOf(username, rule), uncached: true, now: Date.now, ...more });
     return { ...names, topic, client, observe };
   }
 
@@ -151,7 +151,7 @@ describe('the Kafka client, on secured listeners', function () {
       groupId,
       documentedAcls({ groupId, prefix }, 'Observe').filter(({ name }) => name.endsWith('.sp.')),
     );
-    expect(await failureOf(observe(undefined, { thorough: false }))).to.match(/^Denied/);
+    expect(await failureOf(observe(undefined, { uncached: false }))).to.match(/^Denied/);
   });
 
   it('fails only the caller whose topic is hidden', async () => {

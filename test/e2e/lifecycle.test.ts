@@ -5,10 +5,10 @@ import { createServer } from 'node:https';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { IndexReconciler } from '../../src/controller/indices/index.js';
-import { timingAt } from '../../src/core/timing.js';
+import { timingAt } from '../../src/core/model/timing.js';
 import { elasticsearch } from '../cluster/elasticsearch/index.js';
 import { freePort, run, tempFolder } from '../cluster/process.js';
-import { DAY, pipelineOf } from '../core/lifecycle/helpers.js';
+import { DAY, pipelineOf } from '../core/outputs/helpers.js';
 
 describe('the index lifecycle, on Elasticsearch', function () {
   this.timeout(600_000);

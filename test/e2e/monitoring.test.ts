@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect } from 'chai';
 import { parse } from 'yaml';
-import { PIPELINE_GAUGES } from '../../src/controller/pipeline-metrics.js';
+import { PIPELINE_GAUGES } from '../../src/controller/pipelines/gauges.js';
 import { documents, kubernetesBin } from '../cluster/kubernetes.js';
 import { promtool, startPrometheus } from '../cluster/monitoring.js';
 import { chart } from '../cluster/operator.js';

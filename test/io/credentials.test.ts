@@ -6,8 +6,8 @@ import {
   derivedSecretName,
   logstashKafkaSecurity,
   STORE_PASSWORD,
-} from '../../src/core/render/kafka-security.js';
-import { CredentialsError, resolveCredentials } from '../../src/io/credentials.js';
+} from '../../src/core/pods/kafka-security.js';
+import { CredentialsError, resolveCredentials } from '../../src/io/secrets/credentials.js';
 import { issue } from '../cluster/secured-kafka-certificates.js';
 
 const pipelineOf = (kafka = {}, more = {}) =>

@@ -1,5 +1,5 @@
 {{- if and .Values.crd.install (semverCompare ">=1.30-0" .Capabilities.KubeVersion.Version) }}
-# Written by `npx tsx test/generate.ts` from src/api.
+# Written by `make generate` from src/api.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -84,7 +84,7 @@ spec:
     - expression: "!('spec' in object) || !('canal' in object['spec']) || !('external' in object['spec']['canal']) || object['spec']['canal']['external'].all(k, k in ['metricsUrl','destination','podSelector'])"
       messageExpression: "'spec.canal.external.' + object['spec']['canal']['external'].filter(k, !(k in ['metricsUrl','destination','podSelector']))[0] + ' is not a known field: use one of metricsUrl, destination, podSelector'"
 ---
-# Written by `npx tsx test/generate.ts` from src/api.
+# Written by `make generate` from src/api.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:

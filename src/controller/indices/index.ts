@@ -1,11 +1,11 @@
 import type { LifecycleStatus } from '../../api/lifecycle.js';
 import type { Status } from '../../api/status.js';
-import type { Finding } from '../../core/finding.js';
-import { policyNameOf } from '../../core/lifecycle/plan.js';
-import type { LifecycleResult } from '../../core/lifecycle/types.js';
-import { digestOf } from '../../core/names.js';
-import type { Timing } from '../../core/timing.js';
-import { matcherOf } from '../../core/topics.js';
+import type { Finding } from '../../core/model/findings.js';
+import { policyNameOf } from '../../core/outputs/elasticsearch/lifecycle/plan.js';
+import type { LifecycleResult } from '../../core/outputs/elasticsearch/lifecycle/types.js';
+import { digestOf } from '../../core/model/names.js';
+import type { Timing } from '../../core/model/timing.js';
+import { matcherOf } from '../../core/model/topic-rules.js';
 import { Client } from '../../io/elasticsearch/client.js';
 import { countRejected } from '../../io/elasticsearch/rejected.js';
 import { reconcileLifecycle } from './lifecycle.js';

@@ -1,7 +1,7 @@
 import type { LifecycleStatus } from '../../api/lifecycle.js';
-import { finding } from '../../core/finding.js';
-import { planLifecycle, policyNameOf } from '../../core/lifecycle/plan.js';
-import type { LifecycleResult } from '../../core/lifecycle/types.js';
+import { finding } from '../../core/model/findings.js';
+import { planLifecycle, policyNameOf } from '../../core/outputs/elasticsearch/lifecycle/plan.js';
+import type { LifecycleResult } from '../../core/outputs/elasticsearch/lifecycle/types.js';
 import { requestsOf } from '../../io/elasticsearch/act.js';
 import type { Client } from '../../io/elasticsearch/client.js';
 import { observeLifecycle } from '../../io/elasticsearch/observe.js';

@@ -1,6 +1,7 @@
-import { GC_DELETES, reviewRowIndices } from '../../core/canal/indices.js';
-import { type Finding, finding, listOf } from '../../core/finding.js';
-import { matcherOf } from '../../core/topics.js';
+import { GC_DELETES, reviewRowIndices } from '../../core/outputs/elasticsearch/row-indices.js';
+import { type Finding, finding, listOf } from '../../core/model/findings.js';
+import { change } from '../../core/model/changes.js';
+import { matcherOf } from '../../core/model/topic-rules.js';
 import { listsOf } from '../../io/elasticsearch/act.js';
 import type { Client } from '../../io/elasticsearch/client.js';
 import { raiseGcDeletes, readRowIndices } from '../../io/elasticsearch/row-indices.js';
@@ -23,7 +24,7 @@ export async function reconcileRowIndices(
       await raiseGcDeletes(client, list);
     }
     const message = `${listOf(toRaise)}: index.gc_deletes 60s → ${GC_DELETES}, so that a late write revives no deleted row`;
-    if (toRaise.length > 0) await writer.tell([{ reason: 'RowIndexConfigured', message }]);
+    if (toRaise.length > 0) await writer.tell([change('RowIndexConfigured', message)]);
     return found;
   } catch (error) {
     const message = `Row indices may lack index.gc_deletes, and a table without a key would go unreported: ${describeFailure(error)}.`;

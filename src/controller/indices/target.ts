@@ -1,7 +1,7 @@
 import type { Pipeline } from '../../api/pipeline.js';
-import type { SharedIndices } from '../../core/lifecycle/sharing.js';
-import type { Change } from '../../core/step.js';
-import type { ElasticsearchCredentials } from '../../io/credentials.js';
+import type { SharedIndices } from '../../core/outputs/elasticsearch/sharing.js';
+import type { Change } from '../../core/model/writes.js';
+import type { ElasticsearchCredentials } from '../../io/secrets/credentials.js';
 import { ElasticsearchError } from '../../io/elasticsearch/client.js';
 
 /** What the work on Elasticsearch needs to know of a pipeline. */

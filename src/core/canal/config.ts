@@ -1,7 +1,7 @@
 import { bufferMemoryOf, type OwnCanal } from '../../api/canal.js';
 import { literalTable } from '../../api/canal-tables.js';
 import type { Pipeline } from '../../api/pipeline.js';
-import { canalKafkaSecurity } from '../render/kafka-security.js';
+import { canalKafkaSecurity } from '../pods/kafka-security.js';
 import type { Run } from './state.js';
 
 export const DESTINATION = 'syncpipeline';

@@ -1,9 +1,9 @@
 import type { OwnCanal } from '../../api/canal.js';
-import type { TopicState } from '../observation.js';
-import { sealOf } from '../render/meta.js';
-import type { Change } from '../step.js';
-import { type Context, ensure, isThorough } from '../steps/context.js';
-import { canalWorkloadOf, claimOf, type SetOptions } from './objects.js';
+import type { TopicState } from '../model/observation.js';
+import { sealOf } from '../model/metadata.js';
+import type { Change } from '../model/writes.js';
+import { type Context, ensure, requireUncached } from '../model/step-context.js';
+import { renderCanal, renderClaim, type SetOptions } from './objects.js';
 import { type CanalState, type ClaimRecord, lastPositionOf, type Run } from './state.js';
 
 export interface CanalContext extends Context {
@@ -17,8 +17,8 @@ export interface CanalContext extends Context {
 
 export function writeRecord(context: CanalContext, record: ClaimRecord, changes: Change[] = []): void {
   const { pipeline, canal, state, out } = context;
-  if (isThorough(context))
-    out.steps.push({ action: 'apply', object: claimOf(pipeline, canal, record, state.claim), changes });
+  if (requireUncached(context))
+    out.steps.push({ action: 'apply', object: renderClaim(pipeline, canal, record, state.claim), changes });
   context.record = record;
 }
 
@@ -29,7 +29,7 @@ export function partitionsInForce({ topics, record, state }: CanalContext): Reco
 }
 
 export const workloadFor = ({ pipeline, canal, observation }: CanalContext, options: SetOptions) =>
-  canalWorkloadOf(pipeline, canal, { ...options, secretsVersion: observation.canal?.secretsVersion });
+  renderCanal(pipeline, canal, { ...options, secretsVersion: observation.canal?.secretsVersion });
 
 /** Applies the StatefulSet unless it is as wanted. The position is noted only along with some other change. */
 export function writeSet(context: CanalContext, options: Omit<SetOptions, 'position'>, changes: Change[]): void {
@@ -37,7 +37,7 @@ export function writeSet(context: CanalContext, options: Omit<SetOptions, 'posit
   const same = workloadFor(context, { ...options, position: set?.position });
   const isWritten = set?.digest === sealOf(same.set) && set?.template === same.templateDigest;
   if (options.replicas > 0) ensure(context, same.configMap);
-  if ((isWritten && set?.replicas === options.replicas) || !isThorough(context)) return;
+  if ((isWritten && set?.replicas === options.replicas) || !requireUncached(context)) return;
   const { set: object } = workloadFor(context, { ...options, position: lastPositionOf(context.state) });
   context.out.steps.push({ action: 'apply', object, changes });
 }

@@ -1,9 +1,9 @@
 import { canalTopicsOf } from '../../api/canal.js';
 import type { Spec } from '../../api/pipeline.js';
-import { listOf } from '../finding.js';
-import type { Observation, TopicState } from '../observation.js';
-import { furthestOf } from '../offsets.js';
-import { records, recordsFrom } from '../steps/changes.js';
+import { listOf } from '../model/findings.js';
+import type { Observation, TopicState } from '../model/observation.js';
+import { furthestOf } from '../model/offsets.js';
+import { records, recordsFrom } from '../model/changes.js';
 import type { CanalState } from './state.js';
 
 /** Canal's topics that have more partitions than it hashes over. */

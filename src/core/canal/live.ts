@@ -1,8 +1,8 @@
 import type { z } from 'zod';
-import { podFailure } from '../children/state.js';
-import type { LivePod, LivePodSpec, LiveTemplate } from '../children/types.js';
-import { RECORDS } from '../names.js';
-import type { KubeObject } from '../objects.js';
+import { podFailure } from '../pods/state.js';
+import type { LivePod, LivePodSpec, LiveTemplate } from '../pods/live.js';
+import { RECORDS } from '../model/names.js';
+import type { KubeObject } from '../model/objects.js';
 import { CANAL_RECORDS, type CanalClaim, type CanalPod, type CanalSet, claimRecord, runRecord } from './state.js';
 
 /** Canal's objects as the API server returns them, and what we take from them. */

@@ -1,12 +1,12 @@
 import { CANAL_DEFAULTS, type OwnCanal } from '../../api/canal.js';
 import type { Pipeline } from '../../api/pipeline.js';
 import { formatSize } from '../../api/units.js';
-import { childName, digestOf, RECORDS } from '../names.js';
-import type { Manifest } from '../objects.js';
-import { canalKafkaSecurity } from '../render/kafka-security.js';
-import { mergeTemplate } from '../render/merge.js';
-import { childMetadata, labelsOf, sealed } from '../render/meta.js';
-import { CONTAINER_SECURITY, POD_SECURITY, type PodTemplate, secretEnv } from '../render/pod-parts.js';
+import { childName, digestOf, RECORDS } from '../model/names.js';
+import type { Manifest } from '../model/objects.js';
+import { canalKafkaSecurity } from '../pods/kafka-security.js';
+import { mergeTemplate } from '../pods/merge.js';
+import { childMetadata, labelsOf, sealed } from '../model/metadata.js';
+import { CONTAINER_SECURITY, POD_SECURITY, type PodTemplate, secretEnv } from '../pods/parts.js';
 import { configFilesOf, DATA_FOLDER, DESTINATION, METRICS_PORT, PASSWORD_ENV } from './config.js';
 import { START_LINE } from './log.js';
 import { CANAL_RECORDS, type CanalClaim, type ClaimRecord, EXIT_VOLUME_EMPTIED, type Run } from './state.js';
@@ -113,7 +113,7 @@ export interface SetOptions {
 }
 
 /** Canal's configuration and StatefulSet, with a digest of its pod template. */
-export function canalWorkloadOf(pipeline: Pipeline, canal: OwnCanal, options: SetOptions) {
+export function renderCanal(pipeline: Pipeline, canal: OwnCanal, options: SetOptions) {
   const { run, replicas, secretsVersion, position, spentStartFrom } = options;
   const data = configFilesOf(pipeline, canal, run);
   const configName = childName(pipeline.metadata.name, CANAL, data);
@@ -147,7 +147,7 @@ export function canalWorkloadOf(pipeline: Pipeline, canal: OwnCanal, options: Se
 }
 
 /** It has no owner, so that a pipeline that is deleted and applied again resumes where it was. */
-export function claimOf(pipeline: Pipeline, canal: OwnCanal, record: ClaimRecord, existing?: CanalClaim): Manifest {
+export function renderClaim(pipeline: Pipeline, canal: OwnCanal, record: ClaimRecord, existing?: CanalClaim): Manifest {
   const { className, size } = existing?.storage ?? {
     className: canal.storage?.className,
     size: formatSize(canal.storage?.size ?? CANAL_DEFAULTS.storage),

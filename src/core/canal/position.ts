@@ -1,13 +1,13 @@
 import { parseStart } from '../../api/canal.js';
-import { finding, listOf } from '../finding.js';
-import { change } from '../steps/changes.js';
-import { stall, wait } from '../steps/context.js';
+import { finding, listOf } from '../model/findings.js';
+import { change } from '../model/changes.js';
+import { stall, wait } from '../model/step-context.js';
 import { type CanalContext, partitionsInForce, stopCanal, writeRecord } from './context.js';
 import { canalNameOf } from './objects.js';
 import { EXIT_VOLUME_EMPTIED, formatPosition, lastPositionOf } from './state.js';
 
 /** Stops Canal if its volume is going or empty, and begins a new one when that skips nothing unasked. */
-export function hasPosition(context: CanalContext): boolean {
+export function ensurePosition(context: CanalContext): boolean {
   const { state, canal, record } = context;
   const { claim, set, pod } = state;
   const emptied = record.pin !== undefined && pod?.exitCode === EXIT_VOLUME_EMPTIED;
@@ -62,7 +62,7 @@ function chooseStart(context: CanalContext, spent: string | undefined): string |
 }
 
 /** Stores the pin once Canal has logged one. False while a restart could skip rows that it has read. */
-export function mayRestart(context: CanalContext): boolean {
+export function storePin(context: CanalContext): boolean {
   const { log, pod, samples } = context.state;
   if (context.record.pin) return true;
   if (log?.position) {

@@ -1,7 +1,7 @@
 import { formatDuration } from '../../api/units.js';
-import { finding, listOf } from '../finding.js';
-import { change } from '../steps/changes.js';
-import { isThorough, wait } from '../steps/context.js';
+import { finding, listOf } from '../model/findings.js';
+import { change } from '../model/changes.js';
+import { requireUncached, wait } from '../model/step-context.js';
 import { type CanalContext, partitionsInForce, stopCanal, writeRecord } from './context.js';
 import { grownTopics, isReadyToDrain, obstacleTo } from './drain.js';
 
@@ -43,7 +43,7 @@ export function repartition(context: CanalContext): boolean {
     return false;
   }
 
-  const obstacle = isThorough(context)
+  const obstacle = requireUncached(context)
     ? obstacleTo(observation, state, topics)
     : { waitingFor: 'a drain', passing: true };
   const stopped = formatDuration(observation.now - drainingSince);

@@ -2,9 +2,9 @@ import { CANAL_DEFAULTS, canalTopicsOf, heapNeeded, ownCanalOf } from '../../api
 import type { CanalStatus } from '../../api/canal-status.js';
 import type { Spec } from '../../api/pipeline.js';
 import { formatDuration, formatRate, formatSize } from '../../api/units.js';
-import { type Finding, finding, listOf } from '../finding.js';
-import type { Observation } from '../observation.js';
-import { matcherOf } from '../topics.js';
+import { type Finding, finding, listOf } from '../model/findings.js';
+import type { Observation } from '../model/observation.js';
+import { matcherOf } from '../model/topic-rules.js';
 import { METRICS_PORT } from './config.js';
 import type { ReadFault, SendFault } from './log.js';
 import { carriesDemand, figuresOf, HEALTHY_DELAY, silentFor, stuckFor } from './metrics.js';

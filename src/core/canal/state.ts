@@ -97,7 +97,7 @@ export interface CanalState {
   misses?: number;
   /** The position that status gave last. */
   reportedPosition?: string;
-  /** Thorough only, during a drain. */
+  /** Uncached only, during a drain. */
   otherReaders?: OtherReader[];
   /** By Logstash process, the events that it had taken in when its group had read all that Canal wrote. */
   marks?: Map<string, number>;

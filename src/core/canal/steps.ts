@@ -2,15 +2,15 @@ import { isDeepStrictEqual } from 'node:util';
 import { CANAL_DEFAULTS, canalTopicsOf, ownCanalOf, parseStart } from '../../api/canal.js';
 import type { Pipeline } from '../../api/pipeline.js';
 import { formatSize } from '../../api/units.js';
-import { finding, listOf, plural } from '../finding.js';
-import type { Manifest } from '../objects.js';
-import type { Observation } from '../observation.js';
-import type { Plan } from '../plan/types.js';
-import { change } from '../steps/changes.js';
-import { type Context, stall, wait } from '../steps/context.js';
+import { finding, listOf, plural } from '../model/findings.js';
+import type { Manifest } from '../model/objects.js';
+import type { Observation } from '../model/observation.js';
+import type { Plan } from '../sizing/plan/types.js';
+import { change } from '../model/changes.js';
+import { type Context, stall, wait } from '../model/step-context.js';
 import { type CanalContext, partitionsInForce, workloadFor, writeRecord, writeSet } from './context.js';
-import { CANAL, CANAL_CONFIG, canalWorkloadOf, claimOf } from './objects.js';
-import { hasPosition, mayRestart } from './position.js';
+import { CANAL, CANAL_CONFIG, renderCanal, renderClaim } from './objects.js';
+import { ensurePosition, storePin } from './position.js';
 import { repartition } from './repartition.js';
 import { formatPosition, type Run } from './state.js';
 
@@ -29,12 +29,12 @@ export function canalSteps(outer: Context): void {
 
   const missing = names.filter((name) => !observation.topics.has(name));
   if (missing.length > 0) return wait(context, 'configure Canal', `${listOf(missing)} to exist and have leaders`);
-  if (!topicsSuit(context) || !hasPosition(context) || !mayRestart(context) || repartition(context)) return;
+  if (!checkTopics(context) || !ensurePosition(context) || !storePin(context) || repartition(context)) return;
   const configMap = run(context);
   if (state.set) prune(context, [configMap, ...state.set.configMaps]);
 }
 
-function topicsSuit(context: CanalContext): boolean {
+function checkTopics(context: CanalContext): boolean {
   const wanted = context.pipeline.spec.maxMessageSize ?? 0;
   const compacted = context.topics.filter(({ config }) => config['cleanup.policy']?.includes('compact'));
   const small = context.topics.filter(({ config }) => Number(config['segment.bytes']) < wanted);
@@ -136,10 +136,10 @@ export function canalEndState(pipeline: Pipeline, plan: Plan, { canal: state }: 
   const pin = state?.claim?.record.pin;
   const start = pin ?? parseStart(canal.startFrom ?? 'Latest') ?? {};
   const maxMessageSize = pipeline.spec.maxMessageSize ?? CANAL_DEFAULTS.maxMessageSize;
-  const { configMap, set } = canalWorkloadOf(pipeline, canal, {
+  const { configMap, set } = renderCanal(pipeline, canal, {
     run: { start, pinned: pin !== undefined, partitions, maxMessageSize },
     replicas: 1,
     secretsVersion: state?.secretsVersion,
   });
-  return [claimOf(pipeline, canal, { ...(pin ? { pin } : { start }), partitions }, state?.claim), configMap, set];
+  return [renderClaim(pipeline, canal, { ...(pin ? { pin } : { start }), partitions }, state?.claim), configMap, set];
 }

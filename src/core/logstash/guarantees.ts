@@ -1,9 +1,9 @@
 import { parseBody, type Plugin, pluginsOf } from '../../api/logstash-syntax/index.js';
 import type { Spec } from '../../api/pipeline.js';
 import { idFormatOf } from '../../api/elasticsearch.js';
-import { type Finding, finding, listOf } from '../finding.js';
-import type { Observation } from '../observation.js';
-import { matcherOf } from '../topics.js';
+import { type Finding, finding, listOf } from '../model/findings.js';
+import type { Observation } from '../model/observation.js';
+import { matcherOf } from '../model/topic-rules.js';
 
 /* What the user's filters and outputs mean for delivery and for order. */
 

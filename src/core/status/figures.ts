@@ -2,12 +2,12 @@ import type { Spec } from '../../api/pipeline.js';
 import { type GroupStatus, type Status, STATUS_CAPS } from '../../api/status.js';
 import { formatCount, formatRate } from '../../api/units.js';
 import type { Decision } from '../decide.js';
-import type { Outcomes } from '../logstash-stats.js';
-import { lostRecords } from '../losses.js';
-import { totalsOf } from '../measure/index.js';
-import type { Observation } from '../observation.js';
-import type { Capacity, GroupPlan } from '../plan/types.js';
-import { MAX_BYTES } from '../steps/topic-config.js';
+import type { Outcomes } from '../model/logstash-stats.js';
+import { lostRecords } from './losses.js';
+import { totalsOf } from '../sizing/measure/index.js';
+import type { Observation } from '../model/observation.js';
+import type { Capacity, GroupPlan } from '../sizing/plan/types.js';
+import { MAX_BYTES } from '../topics/config.js';
 
 const known = <T>(value: number | undefined, format: (value: number) => T) =>
   value !== undefined && Number.isFinite(value) ? format(value) : undefined;

@@ -1,14 +1,15 @@
 import type { Pipeline } from '../../api/pipeline.js';
 import { type Status, STATUS_CAPS } from '../../api/status.js';
 import { canalStatusOf } from '../canal/source.js';
+import { CONFLICTS } from '../model/codes.js';
 import type { Decision } from '../decide.js';
-import { type Finding, plural } from '../finding.js';
-import type { LifecycleResult } from '../lifecycle/types.js';
-import type { Observation } from '../observation.js';
-import type { Change, Pending } from '../step.js';
-import { firstSeenOffsets } from '../steps/first-start.js';
-import { recordedClusterId } from '../steps/index.js';
-import { route } from '../steps/route.js';
+import { type Finding, plural } from '../model/findings.js';
+import type { LifecycleResult } from '../outputs/elasticsearch/lifecycle/types.js';
+import type { Observation } from '../model/observation.js';
+import type { Change, Pending } from '../model/writes.js';
+import { firstSeenOffsets } from '../groups/first-start.js';
+import { recordedClusterId } from '../parts.js';
+import { preview } from '../preview.js';
 import { conditionOf, conditionsOf, type Moment, type Progress, type Verdict } from './conditions.js';
 import { groupStatus, producerLimit, summaryOf } from './figures.js';
 import { heldBy, progressOf, rollouts, waitingText } from './progress.js';
@@ -27,17 +28,6 @@ export interface Outcome {
 
 const GRAVITY = { error: 0, warning: 1, info: 2 };
 
-/** Findings that name someone else who manages a thing that we would. */
-const CONFLICTS = new Set([
-  'GroupIdTaken',
-  'IndexShared',
-  'StrangersInGroup',
-  'ScaledByAnother',
-  'TopicConfigConflict',
-  'TopicConfigManagedElsewhere',
-  'PartitionsManagedElsewhere',
-]);
-
 /** Every finding of a decision, the gravest first. */
 export function findingsOf({ steps, plan, diagnosis }: Decision, more: Finding[] = []): Finding[] {
   const all = [...steps.findings, ...plan.findings, ...diagnosis.findings, ...more];
@@ -50,7 +40,7 @@ function pendingOf({ pipeline, observation, decision, failure, lifecycle }: Outc
   const waiting = (changes: Change[], waitingFor: string) =>
     changes.map(({ message }) => ({ step: message, waitingFor }));
   const aging = (lifecycle?.pending ?? []).map((message) => ({ reason: '', message }));
-  if (held) return waiting([...route(pipeline, decision.plan, observation), ...aging], held);
+  if (held) return waiting([...preview(pipeline, decision.plan, observation), ...aging], held);
   const { steps, pending } = decision.steps;
   const changes = steps.flatMap((step) => step.changes);
   const underWay = steps.length > 0 && changes.length === 0 ? [{ reason: '', message: 'update our objects' }] : changes;
@@ -67,7 +57,7 @@ function capped(pending: Pending[]): Pending[] {
   return [...pending.slice(0, STATUS_CAPS.pending), { step: plural(rest, 'more step'), waitingFor: 'those above' }];
 }
 
-export function statusOf(outcome: Outcome, moment: Moment): Status {
+export function computeStatus(outcome: Outcome, moment: Moment): Status {
   const { pipeline, observation, decision, failure } = outcome;
   const { plan, diagnosis, losses } = decision;
   const findings = findingsOf(decision, outcome.moreFindings);

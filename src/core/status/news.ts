@@ -1,11 +1,11 @@
 import type { Status } from '../../api/status.js';
-import type { Change } from '../step.js';
+import type { Change } from '../model/writes.js';
 import { conditionOf } from './conditions.js';
 
 const withoutFigures = (text = '') => text.replace(/[0-9][0-9.]*[a-zA-Z]*/g, '');
 
 /** What is written at once when it changes. The rest of status is figures, which can wait. */
-export function essenceOf(status: Status | undefined): string {
+export function urgentFields(status: Status | undefined): string {
   const { observedGeneration, conditions, bottleneck, summary, groups, pending, findings } = status ?? {};
   const { losses = [], acknowledgedLosses = [], firstSeenOffsets } = status ?? {};
   return JSON.stringify([
@@ -29,7 +29,7 @@ export function essenceOf(status: Status | undefined): string {
 }
 
 /** Events for what a status says that the one before did not. */
-export function newsOf(previous: Status | undefined, status: Status): Change[] {
+export function statusEvents(previous: Status | undefined, status: Status): Change[] {
   const told = new Set(previous?.findings?.map(({ code }) => code));
   const news: Change[] = (status.findings ?? [])
     .filter(({ code, severity }) => severity !== 'info' && !told.has(code))

@@ -1,7 +1,8 @@
 import { type Pipeline, SUSPEND_ANNOTATION } from '../../api/pipeline.js';
-import { type Finding, plural } from '../finding.js';
-import type { Observation } from '../observation.js';
-import type { Pending } from '../step.js';
+import { UNREAD } from '../model/codes.js';
+import { type Finding, plural } from '../model/findings.js';
+import type { Observation } from '../model/observation.js';
+import type { Pending } from '../model/writes.js';
 import { conditionOf, type Moment, type Progress } from './conditions.js';
 
 export const isSuspended = ({ spec, metadata }: Pipeline) =>
@@ -32,8 +33,6 @@ export function rollouts({ workloads, pods }: Observation): Pending[] {
 
 export const waitingText = ([first, ...more]: Pending[]) =>
   `${first?.step}: waiting for ${first?.waitingFor}${more.length > 0 ? ` (and ${plural(more.length, 'more step')})` : ''}`;
-
-const UNREAD = new Set(['TopicUnread', 'TopicLeaderless']);
 
 interface Situation {
   pipeline: Pipeline;

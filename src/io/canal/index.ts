@@ -8,11 +8,11 @@ import { withSample } from '../../core/canal/metrics.js';
 import { canalNameOf } from '../../core/canal/objects.js';
 import { distrustedTopics } from '../../core/canal/source.js';
 import type { CanalPod, CanalState } from '../../core/canal/state.js';
-import type { LivePod } from '../../core/children/types.js';
-import type { Observation } from '../../core/observation.js';
+import type { LivePod } from '../../core/pods/live.js';
+import type { Observation } from '../../core/model/observation.js';
 import { KafkaError, type KafkaConnection } from '../kafka/index.js';
 import { type Kube, KubeError } from '../kube/index.js';
-import { authorityOf } from '../authority.js';
+import { authorityOf } from '../http.js';
 import { readMetrics } from './metrics.js';
 
 export interface CanalOptions {

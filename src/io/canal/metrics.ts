@@ -1,5 +1,5 @@
 import { parseMetrics, type Sample } from '../../core/canal/metrics.js';
-import { getText } from '../get-text.js';
+import { getText } from '../http.js';
 
 /** One instance's figures, or undefined if Canal does not give them in time. Never rejects. */
 export async function readMetrics(url: string, destination: string, deadline = 3000): Promise<Sample | undefined> {

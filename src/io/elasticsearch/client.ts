@@ -1,10 +1,7 @@
-import { once } from 'node:events';
-import { type IncomingMessage, request as http } from 'node:http';
-import { request as https } from 'node:https';
 import type { z } from 'zod';
 import type { ElasticsearchSpec } from '../../api/elasticsearch.js';
-import type { ElasticsearchCredentials } from '../credentials.js';
-import { readAtMost } from '../read-at-most.js';
+import type { ElasticsearchCredentials } from '../secrets/credentials.js';
+import { request } from '../http.js';
 
 const DEADLINE = 30_000;
 const MAX_ANSWER = 32 * 2 ** 20;
@@ -57,17 +54,16 @@ export class Client {
     const deadline = AbortSignal.timeout(DEADLINE);
     try {
       const url = new URL(host!.replace(/\/$/, '') + path);
-      const request = (url.protocol === 'https:' ? https : http)(url, {
+      const { status, text } = await request(url, {
         method,
-        agent: false,
+        body: body === undefined ? undefined : JSON.stringify(body),
+        maxBytes: MAX_ANSWER,
         ca: this.credentials.ca,
         headers: { 'content-type': 'application/json', ...this.#login() },
         signal: this.signal ? AbortSignal.any([deadline, this.signal]) : deadline,
       });
-      // A failure after the headers also ends the answer's stream, which reports it.
-      request.on('error', () => {}).end(body === undefined ? undefined : JSON.stringify(body));
-      const [response] = (await once(request, 'response')) as [IncomingMessage];
-      return { status: response.statusCode!, text: await textOf(what, response) };
+      if (text === undefined) throw new ElasticsearchError(`the answer to ${what} is over the limit of 32 MiB`);
+      return { status, text };
     } catch (error) {
       if (error instanceof ElasticsearchError) throw error;
       const code = deadline.aborted ? `nothing within ${DEADLINE / 1000} s` : (error as NodeJS.ErrnoException).code;
@@ -106,10 +102,4 @@ function parsed<T>(
 function refusal(what: string, status: number) {
   const advice = ADVICE[status] ?? (status < 429 ? 'check that it is Elasticsearch, with ILM' : 'see its log');
   return new ElasticsearchError(`Elasticsearch refused ${what} with HTTP ${status}: ${advice}`, status);
-}
-
-async function textOf(what: string, response: IncomingMessage): Promise<string> {
-  const bytes = await readAtMost(response, MAX_ANSWER);
-  if (!bytes) throw new ElasticsearchError(`the answer to ${what} is over the limit of 32 MiB`);
-  return bytes.toString();
 }

@@ -1,8 +1,7 @@
 import { z } from 'zod';
-import type { Index, LifecycleState, Policy, Template } from '../../core/lifecycle/types.js';
-import { listsOf } from './act.js';
+import type { Index, LifecycleState, Policy, Template } from '../../core/outputs/elasticsearch/lifecycle/types.js';
+import { listsOf, MARK, TIME_UNITS } from './act.js';
 import type { Client } from './client.js';
-import { MARK, TIME_UNITS } from './format.js';
 
 const age = z
   .string()

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import type { Pipeline } from '../../api/pipeline.js';
 import type { Status } from '../../api/status.js';
-import { rejectedPatternOf, streamPatternsOf } from '../../core/lifecycle/index-names.js';
-import { keyOf } from '../../core/neighbours.js';
+import { rejectedPatternOf, streamPatternsOf } from '../../core/outputs/elasticsearch/index-names.js';
+import { keyOf } from '../../core/model/neighbours.js';
 import { listsOf } from './act.js';
 import { type Client, ElasticsearchError } from './client.js';
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { GC_DELETES, type RowIndex } from '../../core/canal/indices.js';
-import { indexPrefixOf } from '../../core/canal/rows.js';
+import { GC_DELETES, type RowIndex } from '../../core/outputs/elasticsearch/row-indices.js';
+import { indexPrefixOf } from '../../core/outputs/elasticsearch/rows.js';
 import { listsOf } from './act.js';
 import type { Client } from './client.js';
 

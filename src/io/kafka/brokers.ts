@@ -1,4 +1,4 @@
-import type { KafkaCredentials } from '../credentials.js';
+import type { KafkaCredentials } from '../secrets/credentials.js';
 import { KafkaError } from './errors.js';
 import { Link } from './link.js';
 import type { Api } from './messages.js';

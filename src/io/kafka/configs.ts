@@ -1,4 +1,4 @@
-import type { BrokerState } from '../../core/observation.js';
+import type { BrokerState } from '../../core/model/observation.js';
 import { batched, batchedByBroker, distinct, getOrAdd } from './batch.js';
 import type { Brokers } from './brokers.js';
 import { Cache } from './cache.js';

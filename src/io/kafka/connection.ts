@@ -1,6 +1,6 @@
 import type { OtherReader } from '../../core/canal/state.js';
-import type { Denial, GroupState, TopicState } from '../../core/observation.js';
-import type { NewTopic } from '../../core/step.js';
+import type { Denial, GroupState, TopicState } from '../../core/model/observation.js';
+import type { NewTopic } from '../../core/model/writes.js';
 import { distinct } from './batch.js';
 import { denials } from './denials.js';
 import { retrying } from './errors.js';

@@ -1,4 +1,4 @@
-import type { Denial } from '../../core/observation.js';
+import type { Denial } from '../../core/model/observation.js';
 import { distinct } from './batch.js';
 import { CODE, failure, KafkaError, onGroup } from './errors.js';
 import { DescribeGroups } from './messages.js';

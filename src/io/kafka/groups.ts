@@ -1,5 +1,5 @@
-import type { CommitNote, GroupState } from '../../core/observation.js';
-import { parseOwner } from '../../core/steps/ownership.js';
+import type { CommitNote, GroupState } from '../../core/model/observation.js';
+import { parseOwner } from '../../core/groups/ownership.js';
 import { batched, batchedByBroker, distinct } from './batch.js';
 import { addressOf, type Brokers, type Lane } from './brokers.js';
 import { Cache } from './cache.js';

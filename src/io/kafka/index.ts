@@ -1,6 +1,6 @@
-import { digestOf } from '../../core/names.js';
-import type { Timing } from '../../core/timing.js';
-import type { KafkaCredentials } from '../credentials.js';
+import { digestOf } from '../../core/model/names.js';
+import type { Timing } from '../../core/model/timing.js';
+import type { KafkaCredentials } from '../secrets/credentials.js';
 import { getOrAdd } from './batch.js';
 import { Brokers } from './brokers.js';
 import { KafkaConnection } from './connection.js';

@@ -1,7 +1,7 @@
 import { connect, isIP, type Socket } from 'node:net';
 import { connect as connectTls } from 'node:tls';
 import Connection from 'kafkajs/src/network/connection.js';
-import type { KafkaCredentials } from '../credentials.js';
+import type { KafkaCredentials } from '../secrets/credentials.js';
 import { decode, encode } from './codec.js';
 import { KafkaError } from './errors.js';
 import { ApiVersions, type Api } from './messages.js';

@@ -1,4 +1,4 @@
-import type { GroupState, Member } from '../../core/observation.js';
+import type { GroupState, Member } from '../../core/model/observation.js';
 import { decode, type ValueOf } from './codec.js';
 import { Assignment, Subscription, type ConsumerGroupDescribe, type DescribeGroups } from './messages.js';
 

@@ -1,7 +1,7 @@
 import type { Spec } from '../../api/pipeline.js';
-import { groupIdOf, groupNameOf, MAIN } from '../../core/names.js';
-import type { GroupState, Observation, TopicState } from '../../core/observation.js';
-import { matcherOf } from '../../core/topics.js';
+import { groupIdOf, groupNameOf, MAIN } from '../../core/model/names.js';
+import type { GroupState, Observation, TopicState } from '../../core/model/observation.js';
+import { matcherOf } from '../../core/model/topic-rules.js';
 import { distinct } from './batch.js';
 import { CODE, failure, KafkaError, onTopic, unknown } from './errors.js';
 import type { Membership } from './members.js';
@@ -17,7 +17,7 @@ export interface ObserveOptions {
   alsoTopics?: string[];
   /** Group names to describe even if the cached list of groups lacks them. */
   alsoGroups?: string[];
-  thorough: boolean;
+  uncached: boolean;
   /** Go on without the topics that have a leaderless partition, as long as others are left. */
   allowLeaderless?: boolean;
   /** Times at which to look up each partition's offset. */
@@ -32,16 +32,16 @@ export type KafkaObservation = Pick<Observation, 'now' | 'clusterId' | 'topics' 
  * and no commit lies past an end.
  */
 export async function observe(session: Session, options: ObserveOptions): Promise<KafkaObservation> {
-  const { spec, thorough } = options;
+  const { spec, uncached } = options;
   const [layout, memberships] = await Promise.all([layoutOf(session, options), membershipsOf(session, options)]);
 
   const matcher = matcherOf(spec);
   const configOf = ({ name }: TopicLayout) =>
-    session.configs.ofTopic(name, Object.keys(matcher.ruleOf(name)?.config ?? {}), thorough);
+    session.configs.ofTopic(name, Object.keys(matcher.ruleOf(name)?.config ?? {}), uncached);
   const [starts, configs, broker, groups] = await Promise.all([
     session.offsets.at(layout.topics, START),
     Promise.all(layout.topics.map(configOf)),
-    session.configs.ofBrokers(layout, thorough),
+    session.configs.ofBrokers(layout, uncached),
     withCommits(session, memberships, layout.topics),
   ]);
   const ends = await session.offsets.at(layout.topics, END);
@@ -58,14 +58,14 @@ export async function observe(session: Session, options: ObserveOptions): Promis
   });
   await Promise.all([
     options.past && addPast(session, layout.topics, topics, options.past).catch(unknown),
-    thorough && topics.size > 0 && addOtherReaders(session, spec, topics).catch(unknown),
+    uncached && topics.size > 0 && addOtherReaders(session, spec, topics).catch(unknown),
   ]);
   return { now, clusterId: layout.clusterId, topics, groups, broker, ...(leaderless.length > 0 && { leaderless }) };
 }
 
-async function layoutOf(session: Session, { spec, alsoTopics = [], thorough, allowLeaderless }: ObserveOptions) {
+async function layoutOf(session: Session, { spec, alsoTopics = [], uncached, allowLeaderless }: ObserveOptions) {
   const { named, hasPatterns } = matcherOf(spec);
-  const matched = hasPatterns ? session.names.matching(spec, await session.topicNames(thorough)) : [];
+  const matched = hasPatterns ? session.names.matching(spec, await session.topicNames(uncached)) : [];
   const names = distinct([...named, ...matched, ...alsoTopics]).sort();
   const layout = await session.metadata.layout(names, allowLeaderless);
   if (layout.topics.length < names.length) {
@@ -80,10 +80,10 @@ type OurGroup = Membership & { name: string; groupId: string };
 
 async function membershipsOf(
   session: Session,
-  { spec, alsoGroups = [], thorough }: ObserveOptions,
+  { spec, alsoGroups = [], uncached }: ObserveOptions,
 ): Promise<OurGroup[]> {
   const baseId = spec.logstash.groupId;
-  const [all] = await Promise.all([session.groupIds(thorough), checkSplitsAreVisible(session, baseId)]);
+  const [all] = await Promise.all([session.groupIds(uncached), checkSplitsAreVisible(session, baseId)]);
   const listed = all.filter((id) => id.startsWith(baseId)).flatMap((id) => groupNameOf(baseId, id) ?? []);
   const described = distinct([MAIN, ...listed, ...alsoGroups]).map(async (name): Promise<OurGroup[]> => {
     const groupId = groupIdOf(baseId, name);

@@ -1,4 +1,4 @@
-import type { Timing } from '../../core/timing.js';
+import type { Timing } from '../../core/model/timing.js';
 import type { Brokers } from './brokers.js';
 import { Cache } from './cache.js';
 import { ConfigReader } from './configs.js';

@@ -1,4 +1,4 @@
-import type { NewTopic } from '../../core/step.js';
+import type { NewTopic } from '../../core/model/writes.js';
 import { batched } from './batch.js';
 import type { Brokers } from './brokers.js';
 import { CODE, failure, KafkaError, onTopic, retrying, TopicsError, type Attempt } from './errors.js';

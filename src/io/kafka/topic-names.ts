@@ -1,5 +1,5 @@
 import type { Spec } from '../../api/pipeline.js';
-import { matcherOf } from '../../core/topics.js';
+import { matcherOf } from '../../core/model/topic-rules.js';
 import { getOrAdd } from './batch.js';
 
 /** The text that every match of a pattern starts with; empty when in doubt. It spares most names the slower engine. */

@@ -1,5 +1,5 @@
-import type { GroupState } from '../../core/observation.js';
-import type { NewTopic } from '../../core/step.js';
+import type { GroupState } from '../../core/model/observation.js';
+import type { NewTopic } from '../../core/model/writes.js';
 import { CODE, failure, KafkaError, onGroup, onTopic, retrying } from './errors.js';
 import { OffsetCommit } from './messages.js';
 import { END } from './offsets.js';

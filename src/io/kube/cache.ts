@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Kind, KubeObject } from '../../core/objects.js';
+import type { Kind, KubeObject } from '../../core/model/objects.js';
 import { KubeError } from './errors.js';
 import type { Kube, Position, Scope, WatchEvent } from './kube.js';
 import { Store, type StoreOptions } from './store.js';

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { Kind, KubeObject, Manifest } from '../../core/objects.js';
+import type { Kind, KubeObject, Manifest } from '../../core/model/objects.js';
 import { hasStatus, isNotFound, KubeError, statusError, type StatusObject } from './errors.js';
 import { findTarget, type Target, type TargetOptions } from './kubeconfig.js';
 import { collectionPath, objectPath, RESOURCES } from './resources.js';
@@ -67,7 +67,7 @@ export class Kube {
     for (const apiVersion of RESOURCES[kind].apiVersions) {
       try {
         const path = objectPath(kind, namespace, name, apiVersion);
-        return slim(await this.#transport.json<T>({ path, ...haste(kind) }));
+        return slim(await this.#transport.json<T>({ path, ...leasePriority(kind) }));
       } catch (error) {
         if (!isNotFound(error) && !isNotInstalled(kind, error)) throw error;
       }
@@ -201,12 +201,12 @@ export class Kube {
       if (kind === 'Lease' || this.mayWrite()) return;
       throw new KubeError(0, 'WriteRefused', `did not write a ${kind}: this process may not write now`);
     };
-    return slim(await this.#transport.json<T>({ ...request, guard, ...haste(kind) }));
+    return slim(await this.#transport.json<T>({ ...request, guard, ...leasePriority(kind) }));
   }
 }
 
 /** A leader has seconds in which to renew, however many other requests are waiting. */
-const haste = (kind: Kind) => (kind === 'Lease' ? { unqueued: true, deadlineMs: LEASE_DEADLINE_MS } : {});
+const leasePriority = (kind: Kind) => (kind === 'Lease' ? { unqueued: true, deadlineMs: LEASE_DEADLINE_MS } : {});
 
 const isNotInstalled = (kind: Kind, error: unknown) => RESOURCES[kind].custom === true && hasStatus(error, 404);
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { authorityOf } from '../authority.js';
+import { authorityOf } from '../http.js';
 
 // client-node's own loader imports every generated API, which takes 70 MiB: half of what the operator may use.
 

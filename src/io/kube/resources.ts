@@ -1,4 +1,4 @@
-import type { Kind } from '../../core/objects.js';
+import type { Kind } from '../../core/model/objects.js';
 import { KubeError } from './errors.js';
 
 interface Resource {

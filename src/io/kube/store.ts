@@ -1,4 +1,4 @@
-import type { KubeObject } from '../../core/objects.js';
+import type { KubeObject } from '../../core/model/objects.js';
 
 export interface StoreOptions<T> {
   /** What the object is looked up by, such as the pipeline that owns it. Given the whole object. */
@@ -64,7 +64,7 @@ export class Store<T> {
     const known = this.#entries.get(id);
     if ((known && known.version >= versionOf(object)) || this.#isForgotten(object)) return;
     this.#gone.delete(object.metadata.uid);
-    this.#set(id, this.#entryOf(object));
+    this.#set(id, this.#parseEntry(object));
   }
 
   sawDeletion(object: KubeObject) {
@@ -84,7 +84,7 @@ export class Store<T> {
       add: (object: KubeObject) => {
         const known = this.#entries.get(idOf(object));
         const unchanged = known?.uid === object.metadata.uid && known?.version === versionOf(object);
-        listed.set(idOf(object), unchanged ? known : this.#entryOf(object));
+        listed.set(idOf(object), unchanged ? known : this.#parseEntry(object));
       },
       finish: (resourceVersion = '0') => {
         this.#noted = undefined;
@@ -112,7 +112,7 @@ export class Store<T> {
     this.#gone.set(uid, now);
   }
 
-  #entryOf(object: KubeObject): Entry<T> {
+  #parseEntry(object: KubeObject): Entry<T> {
     const key = this.options.keyOf(object);
     const { uid } = object.metadata;
     return { key, uid, version: versionOf(object), value: this.options.trim?.(object) ?? (object as T) };

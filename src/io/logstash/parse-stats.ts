@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { INPUT_PLUGIN } from '../../core/logstash/plugins.js';
-import type { Stats } from '../../core/logstash-stats.js';
+import type { Stats } from '../../core/model/logstash-stats.js';
 
 const amount = z.number().nonnegative();
 /** Logstash leaves a counter out until it first counts. */

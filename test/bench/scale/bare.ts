@@ -1,6 +1,6 @@
-import { PLACES } from '../../../src/controller/queue.js';
-import { LABELS } from '../../../src/core/names.js';
-import { timingAt } from '../../../src/core/timing.js';
+import { PLACES } from '../../../src/controller/runtime/queue.js';
+import { LABELS } from '../../../src/core/model/names.js';
+import { timingAt } from '../../../src/core/model/timing.js';
 import { KafkaPool } from '../../../src/io/kafka/index.js';
 import { connectKube } from '../../../src/io/kube/index.js';
 import { waitFor } from '../../cluster/wait.js';

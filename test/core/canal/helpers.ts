@@ -1,9 +1,9 @@
 import { seeClaim, seeSet } from '../../../src/core/canal/live.js';
 import { nextMarks } from '../../../src/core/canal/drain.js';
 import { canalSteps } from '../../../src/core/canal/steps.js';
-import { see } from '../../../src/core/children/own.js';
-import { timingAt } from '../../../src/core/timing.js';
-import { pipelineOf } from '../steps/world.js';
+import { parseChild } from '../../../src/core/groups/children/own.js';
+import { timingAt } from '../../../src/core/model/timing.js';
+import { pipelineOf } from '../groups/world.js';
 
 export const MI = 2 ** 20;
 export const CANAL = {
@@ -64,20 +64,20 @@ export class Scene {
   }
 
   /** Makes the first `most` writes of one pass. */
-  pass({ most = Infinity, thorough = true } = {}) {
+  pass({ most = Infinity, uncached = true } = {}) {
     const { set, claim, pod, log, samples, otherReaders } = this;
     const members = [{ assignment: new Map([['orders', [...this.topic.end.keys()]]]) }];
     const observation = {
-      ...{ now: this.now, thorough },
+      ...{ now: this.now, uncached },
       topics: new Map([['orders', this.topic]]),
       groups: new Map([['main', { state: 'Stable', members, commits: new Map([['orders', this.commits]]) }]]),
       workloads: new Map([['main', this.workload]]),
       pods: [{ name: 'logstash-0', topics: ['orders'], stats: this.stats }],
-      children: [...this.objects.values()].map((object) => see(object).child),
+      children: [...this.objects.values()].map((object) => parseChild(object).child),
       canal: { set, claim, pod, log, samples, otherReaders, marks: undefined },
     };
     observation.canal.marks = this.marks = nextMarks(this.pipeline.spec, observation, observation.canal, this.marks);
-    const out = { steps: [], pending: [], findings: [], wantsThorough: false };
+    const out = { steps: [], pending: [], findings: [], wantsUncached: false };
     canalSteps({ pipeline: this.pipeline, observation, timing: timingAt(), out });
     for (const step of out.steps.slice(0, most)) {
       if (step.action === 'apply') this.objects.set(`${step.object.kind}/${step.object.metadata.name}`, step.object);

@@ -1,7 +1,7 @@
 import { expect } from 'chai';
 import { parseConfig } from '../../../src/api/logstash-syntax/index.js';
-import { reviewRowIndices } from '../../../src/core/canal/indices.js';
-import { pipelineConfig } from '../../../src/core/render/config.js';
+import { reviewRowIndices } from '../../../src/core/outputs/elasticsearch/row-indices.js';
+import { pipelineConfig } from '../../../src/core/logstash/config.js';
 import { canalPipeline, Scene } from './helpers.js';
 
 const objectOf = (scene, kind) => [...scene.objects.values()].find((object) => object.kind === kind);

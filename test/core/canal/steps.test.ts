@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { pipelineOf } from '../steps/world.js';
+import { pipelineOf } from '../groups/world.js';
 import { at, canalPipeline, MI, Scene } from './helpers.js';
 
 const kinds = ({ steps }) => steps.map((step) => step.object?.kind ?? `delete ${step.kind}`);
@@ -13,7 +13,7 @@ describe("Canal's position", () => {
     expect(scene.set.run).to.deep.include({ start: at(100), pinned: true });
     scene.control(at(100));
     scene.log = { position: at(900) };
-    expect(scene.pass()).to.deep.include({ steps: [], pending: [], wantsThorough: false });
+    expect(scene.pass()).to.deep.include({ steps: [], pending: [], wantsUncached: false });
   });
 
   it('holds back a restart until it is stored, unless Canal has read nothing', () => {
@@ -146,10 +146,10 @@ describe("Canal's partitions", () => {
     expect(scene.set.run.partitions).to.deep.equal({ orders: 4 });
   });
 
-  it('stop Canal only on a thorough observation, with Logstash rolled out', () => {
+  it('stop Canal only on an uncached observation, with Logstash rolled out', () => {
     const scene = Scene.running();
     scene.grow(4);
-    expect(scene.pass({ thorough: false })).to.deep.include({ steps: [], wantsThorough: true });
+    expect(scene.pass({ uncached: false })).to.deep.include({ steps: [], wantsUncached: true });
     scene.workload.rolledOut = false;
     expect(scene.pass()).to.deep.include({ steps: [], waits: 'Logstash to take up the new partitions' });
   });

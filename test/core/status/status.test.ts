@@ -1,13 +1,13 @@
 import { expect } from 'chai';
 import { statusSchema } from '../../../src/api/status.js';
-import { blindStatus, statusOf } from '../../../src/core/status/index.js';
-import { essenceOf, newsOf } from '../../../src/core/status/news.js';
-import { pipelineOf, World } from '../steps/world.js';
+import { blindStatus, computeStatus } from '../../../src/core/status/index.js';
+import { urgentFields, statusEvents } from '../../../src/core/status/news.js';
+import { pipelineOf, World } from '../groups/world.js';
 
 function status(world, previous?, generation = 1) {
   const observation = world.observe();
   const outcome = { pipeline: world.pipeline, observation, decision: world.decide(observation, world.history) };
-  return statusSchema.parse(statusOf(outcome, { previous, generation, now: world.now }));
+  return statusSchema.parse(computeStatus(outcome, { previous, generation, now: world.now }));
 }
 /** The conditions that kstatus reads. */
 const kstatus = ({ conditions }) =>
@@ -66,12 +66,14 @@ describe('status', () => {
     world.produce();
     const after = status(world, before);
     expect(after.groups[0].lag).to.equal(6);
-    expect(essenceOf(after)).to.equal(essenceOf(before));
-    expect(newsOf(before, after)).to.deep.equal([]);
+    expect(urgentFields(after)).to.equal(urgentFields(before));
+    expect(statusEvents(before, after)).to.deep.equal([]);
 
     const failure = { state: 'Reconciling', reason: 'KafkaUnreachable', message: 'no answer' };
     const blind = blindStatus(failure, { previous: after, generation: 1, now: world.now });
     expect(blind.groups[0]).to.include({ replicas: 1 }).and.not.have.property('lag');
-    expect(newsOf(after, blind)).to.deep.equal([{ reason: 'KafkaUnreachable', message: 'no answer', warning: true }]);
+    expect(statusEvents(after, blind)).to.deep.equal([
+      { reason: 'KafkaUnreachable', message: 'no answer', warning: true },
+    ]);
   });
 });

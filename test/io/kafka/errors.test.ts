@@ -1,5 +1,5 @@
 import { expect } from 'chai';
-import { failureOf } from '../../../src/controller/failures.js';
+import { failureOf } from '../../../src/controller/pipelines/failures.js';
 import { failure, onTopic } from '../../../src/io/kafka/errors.js';
 import { MetadataReader } from '../../../src/io/kafka/metadata.js';
 

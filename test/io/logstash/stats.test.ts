@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect } from 'chai';
-import { readStats } from '../../../src/io/logstash/index.js';
+import { readStats } from '../../../src/io/logstash/stats.js';
 
 const now = (current) => ({ current, lifetime: 'Infinity' });
 const reader = {
