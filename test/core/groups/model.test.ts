@@ -1,5 +1,6 @@
 import { expect } from 'chai';
 import fc from 'fast-check';
+import { preview } from '../../../src/core/preview.js';
 import { pipelineOf, World } from './world.js';
 
 const TOPICS = ['a', 'b', 'c'];
@@ -64,6 +65,39 @@ describe('moves, in a model of Kafka and Kubernetes', () => {
       expect(pending).to.deep.equal([]);
       expectDelivered(world);
     });
+    fc.assert(property, options);
+  });
+
+  it('makes the changes to topics and groups that plan shows in advance', () => {
+    const compared = /^(TopicCreated|PartitionsAdded|MoveStarted|GroupStarted|GroupRemoved)$/;
+    const subjects = (changes) =>
+      changes
+        .filter(({ reason }) => compared.test(reason))
+        .flatMap(({ reason, message, about }) =>
+          (about?.topics ?? [message.split(':')[0]]).map((name) => `${reason} ${name}`),
+        );
+    const property = fc.property(
+      layout,
+      layout,
+      fc.integer({ min: 2, max: 4 }),
+      fc.boolean(),
+      (first, next, min, isNew) => {
+        const made = [];
+        class Recording extends World {
+          write(step) {
+            made.push(...step.changes);
+            super.write(step);
+          }
+        }
+        const world = new Recording(specOf(first));
+        if (!isNew) world.settle();
+        made.length = 0;
+        world.pipeline = specOf(next, min);
+        const shown = preview(world.pipeline, world.decide(world.observe(), world.history).plan, world.observe());
+        world.settle();
+        expect(subjects(shown)).to.have.members(subjects(made));
+      },
+    );
     fc.assert(property, options);
   });
 
