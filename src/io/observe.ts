@@ -108,7 +108,8 @@ export async function observe(sources: Sources, pipeline: Pipeline, options: Obs
     secretsVersion: credentials.logstashVersion,
     firstSeenOffsets: options.firstSeenOffsets,
   };
-  if (needsOwners(observation))
+  // Without Kubernetes, as in `plan --kafka-only`, the namespace is a guess.
+  if (sources.kubernetes && needsOwners(observation))
     observation.groupOwners = await kafka.groupOwners([...state.groups.values()].map(({ groupId }) => groupId));
   if (canal) await addCanal(kafka, pipeline, observation, { ...canal, secretsVersion: credentials.canalVersion });
   if (uncached && isFirstStart(observation)) await addStartOffsets(kafka, pipeline, observation);

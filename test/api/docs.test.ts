@@ -16,7 +16,7 @@ describe('the manual', () => {
   const pages = ['README.md', ...filesIn('docs', '.md')];
 
   it('has an entry for every finding code and condition reason', () => {
-    const reporting = sources.filter((file) => /^src\/(core\/(status|diagnose)|controller)\//.test(file));
+    const reporting = sources.filter((file) => /^src\/(core\/(status|sizing\/diagnose)|controller)\//.test(file));
     const words = new Set([
       ...matches(sources, /(?:\b(?:finding|check|fault|retrying|stalled)\(\s*|\bcode(?::| =) )'([A-Z][a-z]\w+)'/g),
       ...matches(reporting, /\breason: (?:[\w?.]+ \?\? )?'([A-Z]\w+)'/g),
