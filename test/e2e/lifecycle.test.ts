@@ -30,7 +30,9 @@ describe('the index lifecycle, on Elasticsearch', function () {
       const status = headers.authorization === login ? refuse(`${method} ${url}`) : 401;
       if (status) return response.writeHead(status).end('{"error":"a private answer"}');
       request.pipe(
-        forward(es.url + url, { method, headers }, (answer) => answer.pipe(response.writeHead(answer.statusCode))),
+        forward(es.url + url, { method, headers, agent: false }, (answer) =>
+          answer.pipe(response.writeHead(answer.statusCode)),
+        ),
       );
     });
     await once(proxy.listen(0, '127.0.0.1'), 'listening');

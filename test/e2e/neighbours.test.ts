@@ -77,6 +77,7 @@ scenarios('among neighbours', { concurrency: 4, fixture: { pretend: true } }, (s
   });
 
   scenario('gives a group id back to its owner after a restore, and to another only on request', async (t) => {
+    t.runner.configure(t.namespace, { pretend: false });
     t.producer.rate(await t.createTopic('a', 2), 50);
     await t.startOperator();
     const spec = { logstash: { startFrom: 'Earliest' } };

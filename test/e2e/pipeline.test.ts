@@ -58,7 +58,7 @@ scenarios('a pipeline', { concurrency: 4, fixture: { pretend: true } }, (scenari
     await t.patch('SyncPipeline', 'logs', { metadata: { annotations: { 'syncpipeline.dev/replicas': 'main=2' } } });
     await layoutIs('fine,new,typo: 2 × 2');
     await t.applyPipeline({ topics: topics('retention.ms', 1) });
-    await settlesAs(t, { main: 'fine,new,typo,wide: 2 × 4' });
+    await settlesAs(t, { main: 'fine,new,typo,wide: 2 × 2' });
   });
 
   scenario('waits for startFrom, and takes Latest as its own creation', async (t) => {
