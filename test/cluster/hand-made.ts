@@ -22,6 +22,7 @@ export interface HandMade extends Input {
   filter?: string;
   settings?: string;
   heap?: string;
+  outputOptions?: string;
 }
 
 const kafkaInput = (servers: string, { groupId, topics, threads = 24, assignor, options }: Input) => `
@@ -48,7 +49,7 @@ filter {
 output {
   elasticsearch {
     hosts => ["${setup.sinkUrl}"]
-    index => "%{[@metadata][kafka][topic]}-%{+YYYY-MM-dd}"
+    index => "%{[@metadata][kafka][topic]}-%{+YYYY-MM-dd}"${setup.outputOptions ? `\n    ${setup.outputOptions}` : ''}
   }
 }
 `;

@@ -23,7 +23,8 @@ export const BROKER_FAULTS: Record<string, Disturbance> = {
     async strike(t) {
       const { process } = await coordinatorOf(t);
       process.signal('SIGSTOP');
-      t.defer(() => process.signal('SIGCONT'));
     },
+    // The test's own producer would wait for it for ever, if it is the first of its addresses.
+    heal: ({ kafka }) => kafka.brokers.forEach(({ process }) => process.signal('SIGCONT')),
   },
 };

@@ -43,6 +43,8 @@ export interface Disturbance {
   start?(t: Fixture): Promise<Operator>;
   /** Called once the move has begun. It may return the operator that goes on. */
   strike(t: Fixture, operator: Operator): Promise<Operator | void>;
+  /** Called once the move has ended. */
+  heal?(t: Fixture): unknown;
 }
 
 const leads = async (operator: Operator) => (await metricOf(operator, 'syncpipeline_leader')) === 1;
@@ -88,7 +90,7 @@ export const DISTURBANCES: Record<string, Disturbance> = {
 
 export const MOVES = { split, merge };
 
-export async function disturb(t: Fixture, scenario: Scenario, { start = startSabotaged, strike }: Disturbance) {
+export async function disturb(t: Fixture, scenario: Scenario, { start = startSabotaged, strike, heal }: Disturbance) {
   const readers = watchReaders(t);
   const first = await start(t);
   await scenario.setUp(t);
@@ -96,6 +98,7 @@ export async function disturb(t: Fixture, scenario: Scenario, { start = startSab
   await eventOf(t, 'MoveStarted');
   const operator = (await strike(t, first)) || first;
   await scenario.settle(t);
+  heal?.(t);
   const tally = await finish(t, scenario, operator);
   return { ...tally, ...readers() };
 }

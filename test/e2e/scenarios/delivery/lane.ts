@@ -65,6 +65,8 @@ export async function startControl(t: Fixture, makeSource, seed: number): Promis
     filter: FILTER,
     settings: 'pipeline.workers: 4',
     heap: '400m',
+    // Logstash's own template has field types that this Elasticsearch lacks.
+    outputOptions: 'manage_template => false',
   });
   lane.source.start();
   await recovers(lane);
