@@ -18,6 +18,8 @@ import {
 } from './backlog-incident.js';
 
 const TIME_SCALE = 10;
+/** A dozen real Logstash pods take minutes to start on a small machine, and the backlog grows meanwhile. */
+const PATIENCE = 900_000;
 const TICK_MS = 5000;
 const clock = () => new Date(performance.now()).toISOString().slice(14, 19);
 const heading = (text: string) => console.log(`\n== ${text}\n`);
@@ -77,8 +79,8 @@ try {
   heading('The only manual step: kubectl scale deployment hand-made --replicas=0');
   console.log(`   Status says: ${request}\n`);
   await stopHandMade(t);
-  await showUntil(t.waitForCondition('Settled', { status: 'True' }, name, 300_000));
-  await showUntil(waitFor('the backlog to go', () => t.tally().missing < 2 * TOTAL_LOAD, 300_000));
+  await showUntil(t.waitForCondition('Settled', { status: 'True' }, name, PATIENCE));
+  await showUntil(waitFor('the backlog to go', () => t.tally().missing < 2 * TOTAL_LOAD, PATIENCE));
   await showUntil(t.waitForCondition('KeepingUp', { status: 'True' }, name));
 
   heading(`kubectl describe syncpipeline ${name}`);
