@@ -101,7 +101,8 @@ function real(classes: string, container: Container, args: string[]): Launch {
   const paths = ['--path.settings', `${home}/config`, '--path.data', `${home}/data`, '--path.logs', container.scratch];
   return {
     command: join(installation, 'bin/logstash'),
-    args: [...paths, '--api.http.host', container.podIP, ...args],
+    // The sandbox's user is root, which Logstash 9 refuses.
+    args: [...paths, '--api.http.host', container.podIP, '--setting', 'allow_superuser=true', ...args],
     // These halve the cost of a start, and of the top speed too.
     env: { LS_JAVA_OPTS: `${env.LS_JAVA_OPTS ?? ''} ${quickStart.join(' ')}`, STANDIN_CLASSES: classes },
     mounts: [
