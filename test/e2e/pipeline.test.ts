@@ -183,7 +183,7 @@ scenarios('a pipeline', { concurrency: 4, fixture: { pretend: true } }, (scenari
       },
       () => setRules(role.rules),
     );
-    expect(await layoutOf(t)).to.deep.equal(STARTED);
+    expect(await layoutOf(t)).to.deep.equal({ main: 'a: 2 × 3' });
   });
 
   scenario('restores what was deleted or edited by hand, and leaves Kafka alone when deleted itself', async (t) => {

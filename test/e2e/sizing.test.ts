@@ -52,7 +52,7 @@ scenarios('sizing', { concurrency: 5, timeoutMs: 480_000 }, (scenario) => {
 
     expect(oldest).to.be.within(10, 60);
     const [up, down, ...more] = (await resizesOf(t)).map(({ message }) => message);
-    expect(up).to.match(/behind and losing ground; .* at 100\/s a pod \(declared\)/);
+    expect(up).to.match(/behind and losing ground; .* a pod does 100\/s \(declared\)/);
     expect(down).to.include('no more was needed for');
     expect(more).to.deep.equal([]);
     await t.expectAllDelivered();
