@@ -14,7 +14,9 @@ async function readThirty(t, topic) {
 /** The pod sleeps through it, and so goes on from its old offset. It has done that before any operator looks. */
 async function recreate(t, operator, name) {
   const topic = t.prefix + name;
-  const [{ metadata }] = await t.list('Pod');
+  const pods = await t.list('Pod');
+  const reads = (pod) => pod.metadata.annotations?.['syncpipeline.dev/topics']?.includes(topic) ?? true;
+  const { metadata } = pods.find(reads);
   await operator.kill();
   await t.signal(metadata.name, 'SIGSTOP');
   await t.admin.deleteTopics({ topics: [topic] });
@@ -47,13 +49,13 @@ scenarios('a topic that someone deletes and creates again misses no record', { c
     await t.applyPipeline(specOf(t));
     await readThirty(t, topic);
 
-    // Without a rollout the old pod reads on, though its Deployment has dropped the topic.
+    // While its successor is not yet available the old pod reads on, though its Deployment has dropped the topic.
     const [{ metadata }] = await t.list('Deployment');
-    await t.patch('Deployment', metadata.name, { spec: { paused: true } });
+    await t.patch('Deployment', metadata.name, { spec: { minReadySeconds: 600 } });
     await t.applyPipeline(specOf(t, { group: 'own' }));
     await eventOf(t, 'MoveStarted');
     await recreate(t, operator, 'hot');
-    await t.patch('Deployment', metadata.name, { spec: { paused: false } });
+    await t.patch('Deployment', metadata.name, { spec: { minReadySeconds: 0 } });
     await expectRewound(t);
     await settlesAs(t, { main: 'cold: 1 × 1', own: 'hot: 1 × 1' });
   });
