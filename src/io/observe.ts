@@ -7,7 +7,7 @@ import { managerOf, findNeighbours, type Peer } from '../core/model/neighbours.j
 import type { Kind } from '../core/model/objects.js';
 import type { Observation } from '../core/model/observation.js';
 import { isFirstStart, latestOffsets } from '../core/groups/first-start.js';
-import { needsOwners } from '../core/groups/ownership.js';
+import { hasOwnDeployment, needsOwners } from '../core/groups/ownership.js';
 import { matcherOf } from '../core/model/topic-rules.js';
 import { addCanal, type CanalOptions, readCanal } from './canal/index.js';
 import { addTargets, CHILD_KINDS, listChildren, READER_KINDS } from './children.js';
@@ -78,7 +78,7 @@ export async function observe(sources: Sources, pipeline: Pipeline, options: Obs
       uncached,
       past,
       // A pipeline with no Deployment may be at its first start, which is decided for all topics at once.
-      allowLeaderless: options.allowLeaderless && [...children.workloads.values()].some(({ target }) => !target),
+      allowLeaderless: options.allowLeaderless && hasOwnDeployment(children),
       alsoTopics: [...new Set(listings.flatMap(({ topics }) => topics))],
       alsoGroups: [...new Set([...listings.map(({ group }) => group), ...plannedGroups])],
       now: Date.now,

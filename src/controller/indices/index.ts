@@ -5,7 +5,7 @@ import { policyNameOf } from '../../core/outputs/elasticsearch/lifecycle/plan.js
 import type { LifecycleResult } from '../../core/outputs/elasticsearch/lifecycle/types.js';
 import { digestOf } from '../../core/model/names.js';
 import type { Timing } from '../../core/model/timing.js';
-import { matcherOf } from '../../core/model/topic-rules.js';
+import { rowTopicsOf } from '../../core/outputs/elasticsearch/rows.js';
 import { Client } from '../../io/elasticsearch/client.js';
 import { countRejected } from '../../io/elasticsearch/rejected.js';
 import { reconcileLifecycle } from './lifecycle.js';
@@ -83,7 +83,7 @@ export class IndexReconciler {
       const result = await work();
       if (!signal.aborted) due.set(part, Date.now() + this.timing.scaled(keep(result)));
     };
-    const hasRows = topics.some((topic) => matcherOf(pipeline.spec).ruleOf(topic)?.format);
+    const hasRows = rowTopicsOf(pipeline.spec, topics).length > 0;
     if (!hasRows) this.rowFindings = [];
     await Promise.all([
       ifDue(

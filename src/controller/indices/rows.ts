@@ -1,7 +1,7 @@
 import { GC_DELETES, reviewRowIndices } from '../../core/outputs/elasticsearch/row-indices.js';
 import { type Finding, finding, listOf } from '../../core/model/findings.js';
 import { change } from '../../core/model/changes.js';
-import { matcherOf } from '../../core/model/topic-rules.js';
+import { rowTopicsOf } from '../../core/outputs/elasticsearch/rows.js';
 import { listsOf } from '../../io/elasticsearch/act.js';
 import type { Client } from '../../io/elasticsearch/client.js';
 import { raiseGcDeletes, readRowIndices } from '../../io/elasticsearch/row-indices.js';
@@ -14,7 +14,7 @@ export async function reconcileRowIndices(
   writer: Writer,
   before: Finding[],
 ): Promise<Finding[]> {
-  const topics = target.topics.filter((topic) => matcherOf(target.pipeline.spec).ruleOf(topic)?.format);
+  const topics = rowTopicsOf(target.pipeline.spec, target.topics);
   let found = before.filter(({ code }) => code !== 'RowIndicesUnchecked');
   try {
     const { toRaise, findings } = reviewRowIndices(topics, await readRowIndices(client, topics));

@@ -75,7 +75,7 @@ export class Election {
     return (this.#running = this.#campaign(onElected));
   }
 
-  /** Clients the lease over at once, where waiting for it to run out would take seconds. */
+  /** Hands the lease over at once, where waiting for it to run out would take seconds. */
   async resign() {
     this.#stopped.abort();
     await this.#running;

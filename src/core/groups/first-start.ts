@@ -2,6 +2,7 @@ import { finding, listOf } from '../model/findings.js';
 import type { Observation } from '../model/observation.js';
 import { hasCommits } from '../model/offsets.js';
 import type { TopicPlan } from '../sizing/plan/types.js';
+import { hasOwnDeployment } from './ownership.js';
 import { replacedTopics } from './topic-ids.js';
 import { change, records, recordsFrom, storedIn } from '../model/changes.js';
 import { type Context, requireUncached, stall } from '../model/step-context.js';
@@ -10,7 +11,7 @@ import { type Context, requireUncached, stall } from '../model/step-context.js';
 export const isFirstStart = (observation: Observation) =>
   !hasCommits(observation) &&
   ![...observation.groups.values()].some(({ state }) => state !== 'Empty') &&
-  ![...observation.workloads.values()].some(({ target }) => !target) &&
+  !hasOwnDeployment(observation) &&
   // A deleted topic takes its commits with it.
   replacedTopics(observation).length === 0;
 

@@ -13,7 +13,9 @@ export const ownerNote = (pipeline: Pipeline) => `sp1 owner=${keyOf(pipeline)}`;
 
 export const parseOwner = (note: string) => /^sp1 owner=([a-z0-9.-]+\/[a-z0-9.-]+)/.exec(note)?.[1];
 
-const hasOwnDeployment = ({ workloads }: Observation) => [...workloads.values()].some(({ target }) => !target);
+/** One that we made, and not the user's. */
+export const hasOwnDeployment = ({ workloads }: Pick<Observation, 'workloads'>) =>
+  [...workloads.values()].some(({ target }) => !target);
 
 /** A pipeline that runs its pods, and has no rival, is spared the reading of `groupOwners`. */
 export const needsOwners = (observation: Observation) =>

@@ -6,13 +6,13 @@ import type { Outcomes } from '../model/logstash-stats.js';
 import { lostRecords } from './losses.js';
 import { totalsOf } from '../sizing/measure/index.js';
 import type { Observation } from '../model/observation.js';
-import type { Capacity, GroupPlan } from '../sizing/plan/types.js';
+import { capacityText } from '../sizing/plan/explain.js';
+import type { GroupPlan } from '../sizing/plan/types.js';
 import { MAX_BYTES } from '../topics/config.js';
 
 const known = <T>(value: number | undefined, format: (value: number) => T) =>
   value !== undefined && Number.isFinite(value) ? format(value) : undefined;
 const rounded = (value: number) => Math.min(Math.round(Number(value.toPrecision(3))), Number.MAX_SAFE_INTEGER);
-const capacityText = ({ perSecond, source }: Capacity) => `${formatRate(perSecond)} (${source})`;
 
 export function groupStatus(
   group: GroupPlan,

@@ -22,6 +22,10 @@ export const indexPrefixOf = (topic: string) =>
 export const rowTopicsOf = (spec: Spec, topics: string[]) =>
   spec.elasticsearch ? topics.filter((topic) => matcherOf(spec).ruleOf(topic)?.format) : [];
 
+/** The others, which go to `elasticsearch.index`. */
+export const logTopicsOf = (spec: Spec, topics: string[]) =>
+  topics.filter((topic) => !matcherOf(spec).ruleOf(topic)?.format);
+
 const rowOutput = (es: ElasticsearchSpec) =>
   plugin('elasticsearch', {
     id: 'elasticsearch-rows',
@@ -41,10 +45,10 @@ const either = (condition: string, yes: string, no?: string) =>
 
 /** A group's indexing, in which Canal's rows take their own way and `forLogs` serves the other topics. */
 export function withRows(spec: Spec, topics: string[], forLogs: (topics: string[]) => Indexing): Indexing {
-  const rowTopics = new Set(rowTopicsOf(spec, topics));
-  if (!spec.elasticsearch || rowTopics.size === 0) return forLogs(topics);
+  const rowTopics = rowTopicsOf(spec, topics);
+  if (!spec.elasticsearch || rowTopics.length === 0) return forLogs(topics);
   const output = rowOutput(spec.elasticsearch);
-  if (rowTopics.size === topics.length) return { output };
-  const logs = forLogs(topics.filter((topic) => !rowTopics.has(topic)));
+  if (rowTopics.length === topics.length) return { output };
+  const logs = forLogs(logTopicsOf(spec, topics));
   return { filter: logs.filter && either(`!${WRITE}`, logs.filter), output: either(WRITE, output, logs.output) };
 }

@@ -14,6 +14,7 @@ import {
   topicInIndex,
 } from './index-names.js';
 import { namesOf } from './lifecycle/wording.js';
+import { logTopicsOf } from './rows.js';
 
 /* Two pipelines that write one index. It is told from their specs, so that it holds before either has written. */
 
@@ -41,15 +42,15 @@ export function indexPrefixes(pipeline: Pipeline): string[] {
   return [...own, ...(es.rejected?.index?.split('%{', 1) ?? [])];
 }
 
-const logTopics = ({ spec }: Pipeline, topics: string[]) =>
-  topics.filter((name) => !matcherOf(spec).ruleOf(name)?.format);
-
 /** One name for each index that these topics are written to, day after day. */
 export function sampleIndexNames(pipeline: Pipeline, topics: string[]): string[] {
   const es = indexedBy(pipeline);
   if (!es) return [];
   const name = sampleIndexName(indexFormatOf(es));
-  return [...logTopics(pipeline, topics).map((topic) => name(topicInIndex(es, topic))), es.rejected?.index ?? ''];
+  return [
+    ...logTopicsOf(pipeline.spec, topics).map((topic) => name(topicInIndex(es, topic))),
+    es.rejected?.index ?? '',
+  ];
 }
 
 /** Whether a pipeline writes an index. A pattern is evidence only for topics that exist in its Kafka. */
@@ -79,7 +80,7 @@ export function findSharedIndices(ours: Peer, topics: string[], peers: Iterable<
     if (!theirs || pipeline.spec.mode !== 'Apply' || keyOf(pipeline) === keyOf(ours.pipeline)) return [];
     if (!hostsOf(theirs).some((host) => hostsOf(es).includes(host) && isSameServer(host, ours, peer))) return [];
     const writes = writerOf(pipeline, theirs, sharesCluster(ours, peer) ? topics : []);
-    const both = logTopics(ours.pipeline, topics).filter((topic) => writes(nameOf(topic)));
+    const both = logTopicsOf(ours.pipeline.spec, topics).filter((topic) => writes(nameOf(topic)));
     const rejected = rejectedFormat !== undefined && rejectedFormat === rejectedFormatOf(pipeline);
     if (both.length === 0 && !rejected) return [];
     return { key: keyOf(pipeline), topics: both, example: both[0] && nameOf(both[0]), rejected };

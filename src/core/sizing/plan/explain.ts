@@ -12,7 +12,7 @@ import { isExact, type Shape, shapesOf, threadsOf, withLastResorts } from './sha
 import type { Group } from './size.js';
 import type { Capacity } from './types.js';
 
-const capacityText = ({ perSecond, source }: Capacity) => `${formatRate(perSecond)} (${source})`;
+export const capacityText = ({ perSecond, source }: Capacity) => `${formatRate(perSecond)} (${source})`;
 
 function arithmetic({ profile }: Group, load: GroupLoad, { timing }: Context): string {
   const need = formatRate(needOf(load.rate, load.lag, profile, timing));

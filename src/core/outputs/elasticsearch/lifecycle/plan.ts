@@ -4,8 +4,8 @@ import type { Pipeline } from '../../../../api/pipeline.js';
 import { formatDuration } from '../../../../api/units.js';
 import { type Finding, finding } from '../../../model/findings.js';
 import { clientIdOf } from '../../../model/names.js';
-import { matcherOf } from '../../../model/topic-rules.js';
 import { type IndexNames, indexNamesOf, rejectedFormatOf } from '../index-names.js';
+import { logTopicsOf } from '../rows.js';
 import type { SharedIndices } from '../sharing.js';
 import { stuckFindings } from './stuck.js';
 import { planTemplate } from './template.js';
@@ -43,7 +43,7 @@ export function planLifecycle(target: Target, state: LifecycleState, now: number
     return { steps: [], findings: [finding('LifecyclePolicyTaken', 'warning', message)] };
   }
   // Rows live in undated indices, which must never age.
-  const dated = topics.filter((topic) => matcherOf(pipeline.spec).ruleOf(topic)?.format !== 'CanalFlat');
+  const dated = logTopicsOf(pipeline.spec, topics);
   const theirs = new Set(shared.flatMap((other) => other.topics));
   const own = indexNamesOf(
     es,
