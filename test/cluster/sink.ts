@@ -1,9 +1,8 @@
-import { once } from 'node:events';
-import { createServer, type IncomingMessage } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
-import { freePort } from './process.js';
+import { serveAsElasticsearch } from './elasticsearch/front.js';
 
 export interface Faults {
   /** Drops every connection. */
@@ -59,19 +58,14 @@ export async function startSink() {
     return bulk((request.headers['content-encoding'] === 'gzip' ? gunzipSync(body) : body).toString());
   }
 
-  const server = createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
-    if (sink.faults.down) return void request.socket.destroy();
-    const headers = { 'content-type': 'application/json', 'x-elastic-product': 'Elasticsearch' };
-    answer(request).then(
-      (page) => response.writeHead(page ? 200 : 404, headers).end(JSON.stringify(page ?? {})),
-      () => request.socket.destroy(),
-    );
+  const { server, url } = await serveAsElasticsearch(async (request) => {
+    if (sink.faults.down) throw new Error('down');
+    const page = await answer(request);
+    return { status: page ? 200 : 404, text: JSON.stringify(page ?? {}) };
   });
-  const port = await freePort();
-  await once(server.listen(port, '127.0.0.1'), 'listening');
 
   const sink = {
-    url: `http://127.0.0.1:${port}`,
+    url,
     /** Assign to this at any time. */
     faults: {} as Faults,
     /** Documents accepted, numbered or not, duplicates included. */

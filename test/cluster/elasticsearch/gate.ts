@@ -1,9 +1,8 @@
-import { once } from 'node:events';
-import { createServer, type IncomingMessage } from 'node:http';
+import type { IncomingMessage } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
-import { freePort } from '../process.js';
+import { serveAsElasticsearch } from './front.js';
 import type { Elasticsearch } from './index.js';
 
 export interface GateFaults {
@@ -57,19 +56,14 @@ export async function startGate(es: Elasticsearch) {
     return request.url.includes('_bulk') ? bulk(request, body) : forward(request, body);
   }
 
-  const server = createServer({ keepAliveTimeout: 600_000 }, (request, response) => {
-    if (gate.faults.down) return void (gate.hits++, request.socket.destroy());
-    const headers = { 'content-type': 'application/json', 'x-elastic-product': 'Elasticsearch' };
-    answer(request).then(
-      ({ status, text }) => response.writeHead(status, headers).end(text),
-      () => request.socket.destroy(),
-    );
+  const { server, url } = await serveAsElasticsearch(async (request) => {
+    if (!gate.faults.down) return answer(request);
+    gate.hits++;
+    throw new Error('down');
   });
-  const port = await freePort();
-  await once(server.listen(port, '127.0.0.1'), 'listening');
 
   const gate = {
-    url: `http://127.0.0.1:${port}`,
+    url,
     /** Assign to this at any time. */
     faults: {} as GateFaults,
     /** Requests that have met a fault. */
